@@ -93,7 +93,7 @@ class _Start:
             self._session.close()
 
     def _open(self) -> "tuple[Session, bool]":
-        import agent.background  # noqa: F401 (loaded here, off the GUI thread)
+        import agent.app.background  # noqa: F401 (loaded here, off the GUI thread)
         from desktop_app.session import Session
 
         session = Session(self._home, demo=self._request["demo"])
@@ -102,7 +102,7 @@ class _Start:
         return session, bool(session.core.accounts.all())
 
     def _wire(self, opened: "tuple[Session, bool]") -> None:
-        from agent.background import Background
+        from agent.app.background import Background
         from desktop_app.commands import handle
         from desktop_app.notifications import Notifications
         from desktop_app.tray import Tray

@@ -92,11 +92,6 @@ def _run(home: Path, request: Message, printer: Printer) -> None:
             raise SaysoError("There is no display to show Sayso on.", "Try “sayso work” and “sayso queue”.")
         printer({"note": "There is no display, so the demo makes one pass and prints the queue."})
         request["handler"] = "mail:work"
-    if request["handler"] == "backup:backup" and not request["demo"]:
-        from desktop_app import backup_alone
-
-        if backup_alone.run(home, request, printer):
-            return
     from desktop_app.commands import run_alone
 
     run_alone(home, request, printer)

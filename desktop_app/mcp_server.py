@@ -10,7 +10,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from agent.tools.offers import OFFERS
+from agent.ask.agents.offers import OFFERS
 from connectors.errors import SaysoError
 from connectors.installation import version
 from desktop_app.channel import Message, ask_tray

@@ -8,10 +8,10 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
-from agent import clock
-from agent.events import Notice
-from agent.oversight.quiet import HIDE_CONTENT, Hours
-from agent.queue import waiting
+from agent.base import clock
+from agent.base.events import Notice
+from agent.policy.quiet import HIDE_CONTENT, Hours
+from agent.runs.queue import waiting
 from connectors.notifier import Notifier
 from desktop_app.tasks import in_background, on_gui_thread
 from desktop_app.text import one_line

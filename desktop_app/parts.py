@@ -19,7 +19,7 @@ PAGES = {
 DEMO_PAGES = {"Arrivals": ("sent", "pages.arrivals:ArrivalsPage")}
 
 SETTINGS = {
-    "Accounts": "settings.accounts:AccountSettings",
+    "Accounts": "settings.mail_accounts:AccountSettings",
     "Banks": "settings.banks:BankSettings",
     "Folders": "settings.folders:FolderSettings",
     "Guidelines": "settings.knowledge:KnowledgeSettings",

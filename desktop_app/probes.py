@@ -97,7 +97,7 @@ def own_parts() -> str:
 def databases() -> str:
     import sqlite3
 
-    from agent.core import Core
+    from agent.app.core import Core
     from connectors.secrets import Secrets
 
     with _scratch() as folder:

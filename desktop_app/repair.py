@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog
 
-from agent.jobs import takeover
+from agent.backups import takeover
 from agent.store.database import DamagedData
 from connectors.backup.home import SET_ASIDE
 from connectors.backup.store import is_store

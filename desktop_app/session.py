@@ -7,8 +7,8 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent.core import Core
-from agent.jobs.takeover import refuse_emptied, take_over_restored
+from agent.app.core import Core
+from agent.backups.takeover import refuse_emptied, take_over_restored
 from connectors.folders import private
 from connectors.secrets import Secrets
 
@@ -74,5 +74,5 @@ class Session:
             core.accounts.update(account.id, name=office.name, signature=office.signature, aliases=[])
             core.knowledge.save(*_DEMO_GUIDELINE)
             core.bills.count_as_new(account, timedelta(days=7))
-            core.banks.payers.save(office.name, "SE4550000000058398257466")  # a specimen, for payment files
+            core.payers.save(office.name, "SE4550000000058398257466")  # a specimen, for payment files
         return office

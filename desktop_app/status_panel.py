@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from agent.background import STORAGE, Status, needs_person
+from agent.app.background import STORAGE, Status, needs_person
 from desktop_app.tasks import in_background
 from desktop_app.tray import STATE_NAMES
 from desktop_app.ui import Ui

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from PySide6.QtCore import QDate, QLocale, QTime
 
-from agent import clock
+from agent.base import clock
 from connectors.visible import visible
 
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
-from agent.queue import waiting
+from agent.runs.queue import waiting
 from agent.store.tables import State
 from desktop_app import theme
 from desktop_app.help import HelpMenu

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from agent.background import Background
-from agent.core import Core
-from agent.queue import waiting
+from agent.app.background import Background
+from agent.app.core import Core
+from agent.runs.queue import waiting
 from agent.store.tables import State
 from connectors.errors import SaysoError
 from desktop_app import parts

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QLabel, QStackedWidget, QWidget
 
-from agent.store.accounts import Account
+from agent.store.mail_accounts import Account
 from desktop_app import theme
 from desktop_app.settings.account_form import AccountForm
 from desktop_app.settings.general import LoginSwitch

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from agent import clock
-from agent.core import Core
+from agent.app.core import Core
+from agent.base import clock
 from connectors.secrets import Secrets
 from tests.support.triage import without_embedder
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
-from agent.background import Background
-from agent.queue import waiting
+from agent.app.background import Background
+from agent.runs.queue import waiting
 from desktop_app import theme
 from desktop_app.session import Session
 from desktop_app.ui import Ui

@@ -2,12 +2,12 @@
 
 import pytest
 
-from agent.core import Core
+from agent.app.core import Core
 from agent.gate.approval import approve
 from agent.gate.executor import Executor
 from agent.gate.states import Changed
-from agent.oversight.levels import LEVEL, Level
-from agent.queue import waiting
+from agent.policy.levels import LEVEL, Level
+from agent.runs.queue import waiting
 from agent.store.tables import State
 from connectors.errors import SaysoError
 from connectors.secrets import Secrets

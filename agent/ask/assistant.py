@@ -1,36 +1,37 @@
 """Takes the person's questions and jobs."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from agent.ask import planner
-from agent.ask.calling import Calling
-from agent.ask.job import Job
-from agent.ask.mailing import REPLY_STEP, Mailing
-from agent.ask.paying import Paying
-from agent.ask.reminders import Reminders
+from agent.ask.job import AskedJob
+from agent.ask.mailing import REPLY_STEP
+from agent.ask.planner import Planner
 from agent.ask.vocabulary import means_this
-from agent.library.passage import Answer, Passage
-from agent.models import ModelMissing
-from agent.origin import PERSON
-from agent.queue import Item, waiting
+from agent.base.origin import PERSON
+from agent.gate.gate import Gate
+from agent.llm.models import ModelMissing, Models
+from agent.mailbox.originals import Originals
+from agent.runs.queue import Item, waiting
 from agent.runs.rewind import steps_of
+from agent.runs.runner import Runner
 from agent.runs.steps import Steps
+from agent.search.library import Library
+from agent.store.database import Database
+from agent.store.passage import Answer, Passage
 from agent.store.tables import Run, RunState
-from agent.writing.words import capitalised
+from agent.text.words import capitalised
 from connectors.errors import Cancelled, SaysoError
 from connectors.progress import Progress
 
-if TYPE_CHECKING:
-    from agent.core import Core
-
 T = TypeVar("T")
 OnText = Callable[[str], None] | None
+Jobs = Mapping[str, Callable[[Steps, AskedJob], str]]
+"""For each kind of job, what carries it out."""
 SKILL = "job"
 LONGEST_PASTE = 200_000
 MOST_FILES = 20
@@ -67,10 +68,25 @@ class Result:
 
 
 class Assistant:
-    def __init__(self, core: "Core") -> None:
-        self._core = core
-        self.reminders = Reminders(core)
-        core.runner.skills[SKILL] = self._carry_out
+    def __init__(
+        self,
+        database: Database,
+        gate: Gate,
+        runner: Runner,
+        originals: Originals,
+        models: Models,
+        library: Library,
+        planner: Planner,
+        jobs: Jobs,
+    ) -> None:
+        self._database = database
+        self._gate = gate
+        self._runner = runner
+        self._originals = originals
+        self._models = models
+        self._library = library
+        self._planner = planner
+        self._jobs = jobs
 
     def take(self, request: Request, progress: Progress, on_text: OnText = None) -> Result:
         """Blocks until each job has ended or needs the person. `on_text` gets each new piece of an answer."""
@@ -80,9 +96,7 @@ class Assistant:
                 f"Sayso takes {MOST_FILES} files and {LONGEST_PASTE:,} pasted characters.",
             )
         result = Result()
-        for job in self._with_model(
-            partial(planner.plan, self._core, request.words, progress.cancel), progress
-        ):
+        for job in self._with_model(partial(self._planner.plan, request.words, progress.cancel), progress):
             if job.kind in ("answer", "summarise"):
                 answer = self._with_model(
                     partial(self._answer, job, request, result, progress, on_text), progress
@@ -98,20 +112,20 @@ class Assistant:
         """For a person who is not looking. A question has announced itself."""
         for item in result.items:
             if item.table == "action":
-                self._core.gate.announce(self._core.gate.get(item.id))
+                self._gate.announce(self._gate.get(item.id))
 
     def _with_model(self, work: Callable[[], T], progress: Progress) -> T:
         """Most jobs need no model, so it is fetched only when one turns out to."""
         try:
             return work()
         except ModelMissing:
-            self._core.models.ensure(progress)
+            self._models.ensure(progress)
             return work()
 
     def _answer(
-        self, job: Job, request: Request, result: Result, progress: Progress, on_text: OnText
+        self, job: AskedJob, request: Request, result: Result, progress: Progress, on_text: OnText
     ) -> Answer:
-        library, problems = self._core.library, []
+        library, problems = self._library, []
         given = library.read_text(request.pasted, "The clipboard") if request.pasted.strip() else []
         for path in request.files:
             progress.update(f"Reading {path.name}")
@@ -131,56 +145,50 @@ class Assistant:
         result.problems += problems
         return answer
 
-    def _named(self, job: Job) -> list[Passage]:
+    def _named(self, job: AskedJob) -> list[Passage]:
         """The whole of the mail or file that is to be summarised."""
-        core = self._core
         if means_this(job.what):
             raise SaysoError(
                 "There is nothing to summarise yet.", "Name a mail or file, or add one in the Ask window."
             )
-        for best in core.library.passages(job.what, 1):
+        for best in self._library.passages(job.what, 1):
             if best.source["type"] == "file":
-                return core.library.read_file(Path(best.source["path"]))
-            whole = core.library.read_text(core.originals.read(best.source["key"]).new_text, best.title)
+                return self._library.read_file(Path(best.source["path"]))
+            whole = self._library.read_text(self._originals.read(best.source["key"]).new_text, best.title)
             return [passage._replace(source=best.source) for passage in whole]
         return []
 
-    def _start(self, job: Job, request: Request) -> Run:
+    def _start(self, job: AskedJob, request: Request) -> Run:
         title = capitalised(
             job.words if len(job.words) <= _LONGEST_TITLE else job.words[:_LONGEST_TITLE] + "…"
         )
         pasted = "" if job.kind in ("pay", "tool") else request.pasted
         values = {"job": asdict(job), "pasted": pasted, "files": [str(path) for path in request.files]}
-        return self._core.runner.start(SKILL, f"{SKILL}:{uuid.uuid4().hex}", title, values, urgent=True)
+        return self._runner.start(SKILL, f"{SKILL}:{uuid.uuid4().hex}", title, values, urgent=True)
 
-    def _carry_out(self, steps: Steps) -> str:
-        job = Job(**steps.run.input["job"])
+    def carry_out(self, steps: Steps) -> str:
+        job = AskedJob(**steps.run.input["job"])
         plan = _PLANS[job.kind].format(who=" and ".join(job.who))
         steps.do("plan", lambda: plan, PERSON, lambda plan: f"The plan, from your words alone: {plan}.")
-        if job.kind == "remind":
-            return self.reminders.set_for(steps, job)
-        if job.kind == "pay":
-            return Paying(self._core, steps, job).run()
-        return (Calling if job.kind == "tool" else Mailing)(self._core, steps, job).run()
+        return self._jobs[job.kind](steps, job)
 
     def _follow(self, run_id: int, result: Result, progress: Progress) -> None:
-        core = self._core
         try:
             run = self._advance(run_id, progress)
-            if run.state == RunState.READY and not core.models.ready():
-                core.models.ensure(progress)
+            if run.state == RunState.READY and not self._models.ready():
+                self._models.ensure(progress)
                 run = self._advance(run_id, progress)
         except Cancelled:
-            core.runner.stop(run_id, "You cancelled it.")
+            self._runner.stop(run_id, "You cancelled it.")
             raise
-        steps = steps_of(core.gate, run_id)
+        steps = steps_of(self._gate, run_id)
         if reply := next((step.value for step in steps if step.name == REPLY_STEP), None):
             self._follow(reply, result, progress)
             return
         actions = {step.action_id for step in steps}
         items = [
             item
-            for item in waiting(core.database)
+            for item in waiting(self._database)
             if item.run_id == run_id or (item.table == "action" and item.id in actions)
         ]
         result.items += items
@@ -198,10 +206,10 @@ class Assistant:
     def _advance(self, run_id: int, progress: Progress) -> Run:
         """The tray's own worker may have taken the run, so cancelling goes through the runner."""
         with ThreadPoolExecutor(1) as pool:
-            advancing = pool.submit(self._core.runner.advance, run_id)
+            advancing = pool.submit(self._runner.advance, run_id)
             while wait([advancing], 0.1).not_done:
                 if progress.cancel.is_set():
-                    self._core.runner.stop(run_id, "You cancelled it.")
+                    self._runner.stop(run_id, "You cancelled it.")
         if progress.cancel.is_set():
             raise Cancelled()
         return advancing.result()

@@ -2,20 +2,18 @@
 
 import json
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agent.ask import choosing
-from agent.ask.job import DROPPED, Job
+from agent.ask.job import DROPPED, AskedJob
 from agent.ask.planner import under_schema
-from agent.ask.vocabulary import quotation, telling
-from agent.origin import MODEL, PERSON, Value
+from agent.ask.vocabulary import key_words, quotation
+from agent.base.origin import MODEL, PERSON, Value
+from agent.llm.models import Models
 from agent.runs.steps import Steps
-from agent.tools.tools import ToolInfo
+from agent.tools.tools import ToolInfo, Tools
 from connectors.errors import SaysoError
 from connectors.models.base import Turn
-
-if TYPE_CHECKING:
-    from agent.core import Core
 
 _MOST_FIELDS = 8
 _SYSTEM = (
@@ -30,12 +28,14 @@ _EXAMPLES = [
 
 
 class Calling:
-    def __init__(self, core: "Core", steps: Steps, job: Job) -> None:
-        self._core, self._steps, self._job = core, steps, job
+    def __init__(self, models: Models, tools: Tools, steps: Steps, job: AskedJob) -> None:
+        self._models = models
+        self._tools = tools
+        self._steps, self._job = steps, job
 
     def run(self) -> str:
         steps = self._steps
-        tools = {str(tool.id): tool for tool in self._core.tools.available() if tool.id in self._job.tools}
+        tools = {str(tool.id): tool for tool in self._tools.available() if tool.id in self._job.tools}
         if not tools:
             raise SaysoError("That tool is no longer there.", "See Tools in Settings.")
         labels = {key: tool.title or tool.name for key, tool in tools.items()}
@@ -49,7 +49,7 @@ class Calling:
 
         quoted = steps.do("arguments", lambda: self._arguments(tool), MODEL, told).value
         arguments: dict[str, Value[Any]] = {name: Value(text, PERSON) for name, text in quoted.items()}
-        return self._core.tools.call_in(steps, "call", tool.id, arguments)
+        return self._tools.call_in(steps, "call", tool.id, arguments)
 
     def _arguments(self, tool: ToolInfo) -> dict[str, str]:
         """What the words do not give is left for the dialog to ask."""
@@ -63,7 +63,7 @@ class Calling:
             if len(said) == 1:
                 found[name] = said[0]
         free = [name for name, one in fields.items() if "enum" not in one and one.get("type") != "boolean"]
-        spare = [word for word in telling(words) if not choosing.named([word], {0: f"{title} {tool.name}"})]
+        spare = [word for word in key_words(words) if not choosing.named([word], {0: f"{title} {tool.name}"})]
         if not free or not spare:
             return found
         if len(free) == 1 and (labelled := re.fullmatch(r"[^:]+: (.+)", words)):
@@ -74,9 +74,9 @@ class Calling:
         free = free[:_MOST_FIELDS]
         turns.append(_request(title, ", ".join(free), words))
         properties = {name: {"type": "string"} for name in free}
-        filled = under_schema(self._core.models.get(urgent=True), turns, properties, self._steps.cancel)
+        filled = under_schema(self._models.get(urgent=True), turns, properties, self._steps.cancel)
         quoted = {name: quotation(str(filled.get(name, "")), words) for name in free}
-        return found | {name: text for name, text in quoted.items() if set(telling(text)) & set(spare)}
+        return found | {name: text for name, text in quoted.items() if set(key_words(text)) & set(spare)}
 
 
 def _request(title: str, fields: str, words: str) -> Turn:

@@ -2,7 +2,7 @@
 
 import re
 
-from agent.writing.phrases import in_register
+from agent.text.phrases import in_register
 
 _SUBORDINATE = r"dass|ob|wann|wo\w*|wie\w*(?: viele?| lange)?|was|warum|welche\w*|bis wann"
 _VERBS = {

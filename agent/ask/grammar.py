@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.ask import moments
-from agent.ask.job import Job
+from agent.ask.job import AskedJob
 from agent.ask.people import Mention, People
-from agent.ask.vocabulary import book, compiled, pattern
+from agent.ask.vocabulary import compiled, pattern, vocabulary
 
 _PEOPLE = "@@"
 _MOST_JOBS = 3
@@ -29,7 +29,7 @@ def is_question(words: str) -> bool:
     return bool(pattern("question").fullmatch(bare(words)))
 
 
-def jobs_in(words: str, people: People, *, strangers: bool, most: int = _MOST_JOBS) -> list[Job]:
+def jobs_in(words: str, people: People, *, strangers: bool, most: int = _MOST_JOBS) -> list[AskedJob]:
     """Empty if no rule fits. With `strangers`, any word may be a name."""
     for joint in pattern("joint").finditer(words) if most > 1 else ():
         first = _job(words[: joint.start()], people, strangers)
@@ -40,7 +40,7 @@ def jobs_in(words: str, people: People, *, strangers: bool, most: int = _MOST_JO
     return [job] if (job := _job(words, people, strangers)) else []
 
 
-def _ends_before(first: Job, second: Job, rest: str) -> bool:
+def _ends_before(first: AskedJob, second: AskedJob, rest: str) -> bool:
     if first.kind == "remind":
         return bool(_FOR_SAYSO.match(rest) and second.what)
     if not first.say:
@@ -49,10 +49,10 @@ def _ends_before(first: Job, second: Job, rest: str) -> bool:
     return bool(is_for_sayso) and not _TO_DO.match(first.say)
 
 
-def _job(words: str, people: People, strangers: bool) -> Job | None:
+def _job(words: str, people: People, strangers: bool) -> AskedJob | None:
     text = bare(words)
     mentions, asks = list(people.mentions(text, strangers=strangers)), is_question(words)
-    for rule in book()["rules"]:
+    for rule in vocabulary()["rules"]:
         if asks and rule["kind"] != "summarise":
             continue
         for parts, names in _fits(rule, text, mentions):
@@ -62,7 +62,7 @@ def _job(words: str, people: People, strangers: bool) -> Job | None:
                 continue
             what, say = f"{before} {parts.get('what', '')}".strip(), parts.get("say", "")
             say = quoted[1] if (quoted := _QUOTES.fullmatch(say)) else say
-            return Job(
+            return AskedJob(
                 rule["kind"], words, names, what, say, rule.get("order", ""), rule.get("language", "en")
             )
     return None

@@ -8,7 +8,7 @@ Kind = Literal["answer", "summarise", "mail", "reply", "send", "pay", "remind", 
 
 
 @dataclass(frozen=True)
-class Job:
+class AskedJob:
     kind: Kind
     words: str
     """The part of the request that this job is."""

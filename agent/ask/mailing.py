@@ -5,33 +5,34 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agent.ask import choosing, german
-from agent.ask.files import file_named
-from agent.ask.job import DROPPED, Job
+from agent.ask.files import FileChooser
+from agent.ask.job import DROPPED, AskedJob
 from agent.ask.people import People
 from agent.ask.vocabulary import means_this
-from agent.bills.dropped import load
+from agent.base.origin import CODE, MODEL, PERSON, Origin
+from agent.drafting.draft import write_new
+from agent.drafting.new_mail import new_mail
+from agent.drafting.voice import Voice, voice_to
+from agent.drafting.wording import LONGEST_NOTES
 from agent.gate.audit import SAYSO
-from agent.origin import CODE, MODEL, PERSON, Origin
+from agent.llm.models import Models
+from agent.mailbox.accounts import Accounts
+from agent.mailbox.identity import identity_for, signed
+from agent.mailbox.mailbox import Mailbox
+from agent.payments.dropped import load
+from agent.replies.reply import Replies
 from agent.runs.questions import Choice
-from agent.runs.steps import Blank, Steps
-from agent.skills.identity import identity_for, signed
-from agent.skills.new_mail import new_mail
+from agent.runs.steps import EditablePart, Steps
 from agent.store.tables import State
-from agent.writing.draft import write_new
-from agent.writing.language import detect
-from agent.writing.phrases import in_register
-from agent.writing.voice import Voice, voice_to
-from agent.writing.wording import LONGEST_NOTES
-from agent.writing.words import capitalised, sentences
+from agent.text.language import detect
+from agent.text.phrases import in_register
+from agent.text.words import capitalised, sentences
 from connectors.errors import SaysoError
 from connectors.mail.compose import format_addresses, parse_addresses
 from connectors.mail.message import Address, Attachment
-
-if TYPE_CHECKING:
-    from agent.core import Core
 
 REPLY_STEP = "hand over"
 _LONGEST_SUBJECT = 60
@@ -44,12 +45,25 @@ _THE_FILES = {"en": ("the file", "the files"), "de": ("die Datei", "die Dateien"
 
 
 class Mailing:
-    def __init__(self, core: "Core", steps: Steps, job: Job) -> None:
-        self._core, self._steps, self._job = core, steps, job
+    def __init__(
+        self,
+        accounts: Accounts,
+        mailbox: Mailbox,
+        models: Models,
+        replies: Replies,
+        files: FileChooser,
+        steps: Steps,
+        job: AskedJob,
+    ) -> None:
+        self._accounts = accounts
+        self._mailbox = mailbox
+        self._models = models
+        self._replies = replies
+        self._files, self._steps, self._job = files, steps, job
 
     def run(self) -> str:
         job, steps = self._job, self._steps
-        identity_for(self._core.accounts.all())  # without an account, no question is worth the person's time
+        identity_for(self._accounts.all())  # without an account, no question is worth the person's time
         to: list[Address] = []
         for name in job.who:
             if not (found := self._recipients(name)):
@@ -57,7 +71,7 @@ class Mailing:
             to += [one for one in found if one not in to]
         paths = steps.run.input["files"]
         if job.kind == "send" and not paths and not (means_this(job.what) and steps.run.input["pasted"]):
-            if not (path := file_named(self._core, steps, job.what)):
+            if not (path := self._files.file_named(steps, job.what)):
                 return DROPPED
             paths = [path]
         if job.kind != "send" and not job.say and not job.order:
@@ -96,7 +110,7 @@ class Mailing:
 
     def _look_up(self, name: str) -> dict[str, list[str]]:
         """Anybody can write under any name, so a mere sender is only ever offered."""
-        mailbox = self._core.mailbox
+        mailbox = self._mailbox
         people = People(mailbox.known_correspondents())
         received = [m for m in mailbox.recent(_RECENT_MAILS) if m.nature == "personal" and not m.from_me]
         senders = People({m.sender: Address(m.sender_name, m.sender) for m in received}.values())
@@ -107,12 +121,11 @@ class Mailing:
         }
 
     def _hand_to_replies(self, to: Address) -> bool:
-        core = self._core
 
         def start() -> int | None:
-            theirs = (m for m in core.mailbox.inbox(_RECENT_MAILS) if m.sender == to.address.lower())
+            theirs = (m for m in self._mailbox.inbox(_RECENT_MAILS) if m.sender == to.address.lower())
             last = next((mail for mail in theirs if mail.nature == "personal"), None)
-            return core.replies.start(last.key, self._notes(self._voice([to]))).id if last else None
+            return self._replies.start(last.key, self._notes(self._voice([to]))).id if last else None
 
         def told(run_id: int | None) -> str:
             return "Started a reply to their last mail." if run_id else "Found no mail of theirs to reply to."
@@ -120,7 +133,7 @@ class Mailing:
         return self._steps.do(REPLY_STEP, start, CODE, told).value is not None
 
     def _propose(self, to: list[Address], paths: list[Path]) -> str:
-        steps, identity = self._steps, identity_for(self._core.accounts.all())
+        steps, identity = self._steps, identity_for(self._accounts.all())
         feedback, previous, attempt = [*steps.run.input.get("hints", [])], "", 1
         while True:
             draft = steps.do(
@@ -128,7 +141,7 @@ class Mailing:
                 lambda: self._draft(to, paths, feedback, previous),  # noqa: B023 (called at once)
                 MODEL,
                 lambda draft: f"Drafted:\n{draft['body']}",
-                (Blank("subject", "The subject"), Blank("body", "The draft")),
+                (EditablePart("subject", "The subject"), EditablePart("body", "The draft")),
             )
             subject, body = draft.value["subject"], draft.value["body"]
             action = steps.ended(f"mail {attempt}")
@@ -159,7 +172,7 @@ class Mailing:
         parts = [self._cover(voice, len(paths))] if job.kind == "send" and paths else []
         if job.say or job.order:
             draft = write_new(
-                self._core.models.get(urgent=True), self._notes(voice), voice,
+                self._models.get(urgent=True), self._notes(voice), voice,
                 feedback="\n".join(feedback), previous=previous,
                 on_text=steps.show_draft, cancel=steps.cancel,
             )  # fmt: skip
@@ -194,16 +207,16 @@ class Mailing:
         return f"{order} {job.say}".strip()
 
     def _voice(self, to: list[Address]) -> Voice:
-        core, job = self._core, self._job
+        job = self._job
         single = to[0] if len(to) == 1 else Address("", "")
         earlier = []
-        for sent in core.mailbox.sent_to(single.address, _MAILS_TO_LEARN_VOICE_FROM):
+        for sent in self._mailbox.sent_to(single.address, _MAILS_TO_LEARN_VOICE_FROM):
             with suppress(SaysoError):  # they only lend their greeting
-                earlier.append(core.mailbox.read(sent.key).new_text)
+                earlier.append(self._mailbox.read(sent.key).new_text)
         # "Tell Jürgen: ich komme später" is a German mail.
         said_in = detect(job.say) if not job.order and len(job.say.split()) > 2 else ""
         language = said_in if said_in in ("en", "de") else job.language
-        own_name = identity_for(core.accounts.all()).sender.name
+        own_name = identity_for(self._accounts.all()).sender.name
         return voice_to(single.name, job.say, earlier, own_name, language)
 
 

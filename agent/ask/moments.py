@@ -5,8 +5,8 @@ import re
 from datetime import date, datetime, time, timedelta
 from functools import cache
 
-from agent import clock
-from agent.writing.phrases import book
+from agent.base import clock
+from agent.text.phrases import phrases_in
 
 _MORNING = time(9)
 _PARTS_OF_DAY = {
@@ -24,7 +24,7 @@ _EARLIEST_BARE_HOUR = 7
 @cache
 def _names(kind: str) -> dict[str, int]:
     """Of weekdays or months, from 0. German's two-letter days are ordinary words too."""
-    lists = (book(language)["values"][kind] for language in ("en", "de"))
+    lists = (phrases_in(language)["values"][kind] for language in ("en", "de"))
     return {
         name: n for one in lists for n, names in enumerate(one) for name in names.split() if len(name) > 2
     }
@@ -32,13 +32,13 @@ def _names(kind: str) -> dict[str, int]:
 
 @cache
 def _numbers() -> dict[str, int]:
-    values = [book(language)["values"] for language in ("en", "de")]
+    values = [phrases_in(language)["values"] for language in ("en", "de")]
     small = {name: n for one in values for n, name in enumerate(one["numbers"].split())}
     return small | {name: n * 10 for one in values for n, name in enumerate(one["tens"].split(), 3)}
 
 
 def _unit(name: str) -> str:
-    return "|".join(book(language)["values"]["units"][name] for language in ("en", "de"))
+    return "|".join(phrases_in(language)["values"]["units"][name] for language in ("en", "de"))
 
 
 class _Text:

@@ -2,26 +2,28 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agent.ask import choosing
-from agent.ask.job import DROPPED, Job
-from agent.ask.vocabulary import means_this, spaced, telling
-from agent.bills import drafts, ledger
-from agent.bills.dropped import add_files
-from agent.bills.ledger import Entry
-from agent.bills.payment import day, money
+from agent.ask.job import DROPPED, AskedJob
+from agent.ask.vocabulary import key_words, means_this, spaced
+from agent.base.origin import CODE, PERSON
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Proposal
-from agent.origin import CODE, PERSON
+from agent.mailbox.mailbox import Mailbox
+from agent.payments.bills import drafts, ledger
+from agent.payments.bills.bills import Bills
+from agent.payments.bills.ledger import Entry
+from agent.payments.bills.payment import day, money
+from agent.payments.dropped import DroppedFiles
+from agent.payments.payers import PayerAccounts
 from agent.runs.steps import Steps
 from agent.store.bills import StoredBill
-from agent.writing.values import values_in
+from agent.store.database import Database
+from agent.text.values import values_in
 from connectors.errors import SaysoError
+from connectors.models.embedding import Embedder
 from connectors.progress import Progress
-
-if TYPE_CHECKING:
-    from agent.core import Core
 
 _PAYABLE = ("due", "overdue", "waiting", "possibly_paid")
 _SETTLED = {
@@ -41,8 +43,24 @@ _REFERENCE = re.compile(r",? \b(?:(?:with )?(?:reference|ref)|for|verwendungszwe
 
 
 class Paying:
-    def __init__(self, core: "Core", steps: Steps, job: Job) -> None:
-        self._core, self._steps, self._job = core, steps, job
+    def __init__(
+        self,
+        database: Database,
+        mailbox: Mailbox,
+        embedder: Embedder,
+        payers: PayerAccounts,
+        bills: Bills,
+        dropped: DroppedFiles,
+        steps: Steps,
+        job: AskedJob,
+    ) -> None:
+        self._database = database
+        self._mailbox = mailbox
+        self._embedder = embedder
+        self._payers = payers
+        self._bills = bills
+        self._dropped = dropped
+        self._steps, self._job = steps, job
 
     def run(self) -> str:
         steps = self._steps
@@ -73,14 +91,14 @@ class Paying:
             )
         before, amount, amount_first, after = sums[0]
         currency = (before or after).upper()
-        return self._core.bills.propose_payment(
+        return self._bills.propose_payment(
             payee, amount or amount_first, _SIGNS.get(currency, currency), iban=ibans[0],
             reference=reference[1] if reference else "", origin=PERSON, proposed_by=SAYSO,
         )  # fmt: skip
 
     def _for_bill(self, bill_id: int) -> Proposal:
-        payers = self._core.banks.accounts()
-        with self._core.database.read() as session:
+        payers = self._payers.all()
+        with self._database.read() as session:
             bill = ledger.require(session, bill_id)
             [entry] = ledger.entries(session, StoredBill.id == bill_id)
             if entry.status in _SETTLED:  # a question may have waited for days
@@ -90,20 +108,22 @@ class Paying:
         return proposal
 
     def _find(self) -> dict[str, Any]:
-        core, what, files = self._core, self._job.what, self._steps.run.input["files"]
+        what, files = self._job.what, self._steps.run.input["files"]
         if files and means_this(what):
-            report = add_files(core, [Path(path) for path in files], Progress(cancel=self._steps.cancel))
+            report = self._dropped.add_files(
+                [Path(path) for path in files], Progress(cancel=self._steps.cancel)
+            )
             if not report.bill_ids:
                 raise SaysoError("Sayso found no bill to pay in that.", " ".join(report.problems))
-            return _found([bill for bill in core.bills.all() if bill.id in report.bill_ids], sure=True)
-        bills = [bill for bill in core.bills.all() if bill.status in (*_PAYABLE, *_SETTLED)]
+            return _found([bill for bill in self._bills.all() if bill.id in report.bill_ids], sure=True)
+        bills = [bill for bill in self._bills.all() if bill.status in (*_PAYABLE, *_SETTLED)]
         described = {bill: self._descriptions(bill) for bill in bills}
-        words = [re.sub(r"(?i)(?<=\w{3})rechnung$", "", word) for word in telling(what, "bill_words")]
+        words = [re.sub(r"(?i)(?<=\w{3})rechnung$", "", word) for word in key_words(what, "bill_words")]
         literal = {b: " ".join([*texts, _label(b), f"{b.dated:%B}"]) for b, texts in described.items()}
         fitting, sure = choosing.named(words, literal), not means_this(what)
         # A number that fits no bill must not be passed over.
         if not fitting and not re.search(r"\d", what):
-            fitting = choosing.meant(" ".join(words), described, core.triage.embedder, self._steps.cancel)
+            fitting = choosing.meant(" ".join(words), described, self._embedder, self._steps.cancel)
             # "Harbour Jazz" is not "Harbour Print": where only some words fit, the others may matter.
             sure = not any(choosing.named([word], {0: bill.payee}) for word in words for bill in fitting)
             sure &= not any(values_in(what, "en"))
@@ -118,7 +138,7 @@ class Paying:
 
     def _descriptions(self, bill: Entry) -> list[str]:
         """Only its headings: a bill's body can name anything."""
-        mail = self._core.mailbox.get(bill.mail_key) if bill.mail_key else None
+        mail = self._mailbox.get(bill.mail_key) if bill.mail_key else None
         file = spaced(Path(bill.file_name or "").stem)
         return [bill.payee, file, *((mail.subject, mail.sender_name) if mail else ())]
 

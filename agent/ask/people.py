@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agent.ask.vocabulary import keys, listed
-from agent.writing.values import values_in
+from agent.text.values import values_in
 from connectors.mail.message import Address
 
 _WORD = re.compile(r"[^\s,;:<>()\"“”„]+@[\w.-]*\w|[^\W\d_]+(?:['-][^\W\d_]+)*")

@@ -3,23 +3,24 @@
 import re
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sqlmodel import col, select
 
-from agent import clock
 from agent.ask import choosing, moments
-from agent.ask.job import DROPPED, Job
+from agent.ask.job import DROPPED, AskedJob
 from agent.ask.vocabulary import means_this
-from agent.origin import CODE
+from agent.base import clock
+from agent.base.events import Events
+from agent.base.origin import CODE
+from agent.runs.journal import Journal
 from agent.runs.questions import Ask, Choice
+from agent.runs.runner import Runner
 from agent.runs.steps import Steps
 from agent.store.ask import Reminder
+from agent.store.database import Database
 
-if TYPE_CHECKING:
-    from agent.core import Core
-
-_SKILL = "reminder"
+SKILL = "reminder"
 _LATER = (
     Choice("In an hour", "in an hour"),
     Choice("Tomorrow", "tomorrow"),
@@ -36,22 +37,25 @@ _AROUND_THE_MATTER = re.compile(
 class Reminders:
     """It emits the topic "reminders"."""
 
-    def __init__(self, core: "Core") -> None:
-        self._core = core
-        core.runner.skills[_SKILL] = self._remind
-        core.journal.undoers[_SKILL] = lambda data: self.remove(data["key"])
-        core.passes.append(lambda _: self.raise_due())
+    def __init__(self, database: Database, events: Events, runner: Runner, journal: Journal) -> None:
+        self._database = database
+        self._events = events
+        self._runner = runner
+        self._journal = journal
+
+    def undo(self, data: dict[str, Any]) -> None:
+        self.remove(data["key"])
 
     def all(self) -> list[Reminder]:
         """The next first."""
-        with self._core.database.read() as session:
+        with self._database.read() as session:
             return list(session.exec(select(Reminder).order_by(col(Reminder.due))))
 
     def remove(self, key: str) -> None:
-        with self._core.database.write() as session:
+        with self._database.write() as session:
             if reminder := session.get(Reminder, key):
                 session.delete(reminder)
-        self._core.events.changed.emit("reminders")
+        self._events.changed.emit("reminders")
 
     def raise_due(self) -> datetime | None:
         """Returns when the next is due."""
@@ -59,11 +63,11 @@ class Reminders:
             if reminder.due > clock.now():
                 return reminder.due
             title = f"Reminder: {reminder.text.splitlines()[0][:_LONGEST_TITLE]}"
-            self._core.runner.start(_SKILL, f"{_SKILL}:{reminder.key}", title, {"text": reminder.text})
+            self._runner.start(SKILL, f"{SKILL}:{reminder.key}", title, {"text": reminder.text})
             self.remove(reminder.key)
         return None
 
-    def set_for(self, steps: Steps, job: Job) -> str:
+    def set_for(self, steps: Steps, job: AskedJob) -> str:
         """The job "remind me"."""
         due, rest = moments.take(job.what)
         matter, given = _AROUND_THE_MATTER.sub("", rest), steps.run.input
@@ -80,16 +84,16 @@ class Reminders:
 
     def _set(self, steps: Steps, text: str, due: datetime) -> str:
         def store() -> str:
-            with self._core.database.write() as session:
+            with self._database.write() as session:
                 session.merge(Reminder(key=steps.run.key, text=text, due=due))
             told = f"Reminder set for {moments.in_words(due)}: {text.splitlines()[0][:_LONGEST_TITLE]}"
-            self._core.journal.record(_SKILL, told, {"key": steps.run.key})
-            self._core.events.changed.emit("reminders")
+            self._journal.record(SKILL, told, {"key": steps.run.key})
+            self._events.changed.emit("reminders")
             return told
 
         return steps.do("set", store, CODE, str).value
 
-    def _remind(self, steps: Steps) -> str:
+    def remind(self, steps: Steps) -> str:
         run, choices = steps.run, (Choice("Done", "done"), *_LATER)
         ask = Ask(run.title, run.input["text"], "choice", choices, within=_STAYS, same_as=run.key)
         again = moments.take(steps.ask("remind", ask).value or "")[0]

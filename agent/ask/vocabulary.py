@@ -4,27 +4,27 @@ import re
 from functools import cache
 from typing import Any
 
-from agent.writing.phrases import resource
+from agent.text.phrases import resource
 
 
-def book() -> dict[str, Any]:
+def vocabulary() -> dict[str, Any]:
     return resource("ask", "requests")
 
 
 @cache
 def compiled(form: str) -> re.Pattern[str]:
-    parts = book()["parts"]
+    parts = vocabulary()["parts"]
     names = "|".join(sorted(parts, key=len, reverse=True))
     return re.compile(re.sub(names, lambda name: parts[name[0]], form), re.I | re.S)
 
 
 def pattern(name: str) -> re.Pattern[str]:
-    return compiled(book()[name])
+    return compiled(vocabulary()[name])
 
 
 @cache
 def listed(name: str) -> frozenset[str]:
-    return frozenset(book()[name].split())
+    return frozenset(vocabulary()[name].split())
 
 
 def means_this(what: str) -> bool:
@@ -38,7 +38,7 @@ def keys(text: str) -> list[str]:
     return [re.sub("(?<=[aou])e", "", word) for word in re.findall("[a-z]+|[0-9]+", anyascii(text).lower())]
 
 
-def telling(text: str, *ignored: str) -> list[str]:
+def key_words(text: str, *ignored: str) -> list[str]:
     """The words that say which thing is meant. `ignored` names more lists of those that do not."""
     idle = listed("small").union(*map(listed, ignored))
     found = re.findall(r"\w+(?:[-./,]\w+)*", re.sub(r"['’]s\b", "", text))

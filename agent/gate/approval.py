@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
-from agent import clock
+from agent.base import clock
 from agent.gate import states
 from agent.gate.audit import PERSON
 from agent.gate.gate import Gate, Review

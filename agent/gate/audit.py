@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from agent import clock
+from agent.base import clock
 from agent.store.database import Database
 from agent.store.tables import AuditEntry, Setting
 from connectors.errors import SaysoError

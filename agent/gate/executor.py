@@ -9,14 +9,14 @@ from functools import partial
 
 from sqlmodel import col, select
 
-from agent import clock
-from agent.events import Notice
+from agent.base import clock
+from agent.base.events import Notice
+from agent.base.worker import Worker
 from agent.gate import states
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Gate, Review
 from agent.gate.kind import Attempt, Content, Kind, Outcome
 from agent.store.tables import Action, State
-from agent.worker import Worker
 from connectors.errors import OutcomeUnknown, SaysoError, Unavailable
 from connectors.irreversible import Effects
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from agent import clock
-from agent.events import Events, Notice
+from agent.base import clock
+from agent.base.events import Events, Notice
+from agent.base.origin import PERSON as FROM_PERSON
+from agent.base.origin import Origin
 from agent.gate import states
 from agent.gate.audit import PERSON, SAYSO
 from agent.gate.kind import Caution, Changes, Content, Kind, Outcome, View
-from agent.origin import PERSON as FROM_PERSON
-from agent.origin import Origin
 from agent.store.database import Database
 from agent.store.tables import LIVE, MAYBE_HAPPENED, Action, State, Version
 from connectors.disk import CannotSave
@@ -78,11 +78,11 @@ class Gate:
             yield session
         self.events.changed.emit("queue")
 
-    def propose(self, proposal: Proposal) -> Action:
+    def propose(self, proposal: Proposal, *, announce: bool = True) -> Action:
         """Queues it, or returns the live action that already has its intent."""
         with self.change() as session:
             action, is_new = self.add(session, proposal)
-        if is_new:
+        if is_new and announce:
             self.announce(action)
         return action
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlmodel import Session
 
-from agent import clock
+from agent.base import clock
 from agent.gate import audit
 from agent.gate.kind import Content
 from agent.store.tables import LIVE, Action, Run, RunState, State, Version

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from agent.events import Events
+from agent.base.events import Events
 from agent.gate import audit
 from agent.gate.gate import Review
 from agent.gate.kind import Content, View

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from sqlmodel import Session, col, select
 
-from agent import clock
-from agent.events import Events, Notice
+from agent.base import clock
+from agent.base.events import Events, Notice
 from agent.gate import audit
 from agent.gate.states import Changed
 from agent.store.database import Database

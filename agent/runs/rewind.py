@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from agent import clock
+from agent.base import clock
+from agent.base.origin import PERSON
 from agent.gate import audit
 from agent.gate.gate import Gate
-from agent.origin import PERSON
 from agent.runs.runner import Runner
 from agent.store.tables import Action, Run, RunState, State, Step
 from connectors.errors import SaysoError

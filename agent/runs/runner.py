@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlmodel import col, or_, select
 
-from agent import clock
-from agent.events import Notice
+from agent.base import clock
+from agent.base.events import Notice
 from agent.gate import audit
 from agent.gate.gate import Gate
 from agent.gate.states import Changed

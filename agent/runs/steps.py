@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from sqlmodel import Session, select
 
-from agent import clock
+from agent.base import clock
+from agent.base.origin import CODE, PERSON, Origin, Value
 from agent.gate.gate import Gate, Proposal
-from agent.origin import CODE, PERSON, Origin, Value
 from agent.runs.questions import Ask, Questions
 from agent.store.tables import LIVE, Action, Question, QuestionState, Run, RunState, Step
 from connectors.errors import Cancelled
@@ -26,7 +26,7 @@ class Suspended(Exception):
 
 
 @dataclass(frozen=True)
-class Blank:
+class EditablePart:
     """A part of a step's value that the person may change: a text, or a list of lines."""
 
     name: str
@@ -48,7 +48,7 @@ class Steps:
         work: Callable[[], T],
         origin: Origin,
         account: Callable[[T], str],
-        form: Sequence[Blank] = (),
+        form: Sequence[EditablePart] = (),
     ) -> Value[T]:
         """A step that is safe to repeat, whose result is JSON. `account` tells it in plain words."""
         with self._gate.database.read() as session:
@@ -77,7 +77,7 @@ class Steps:
                 if not (answered and ask.style == "secret"):
                     told = f"You answered: {answer.value}" if answered else "You gave no answer."
                     choices = {choice.value: choice.label for choice in ask.choices if ask.style == "choice"}
-                    form = [] if ask.style == "secret" else [Blank("", "Your answer", choices)]
+                    form = [] if ask.style == "secret" else [EditablePart("", "Your answer", choices)]
                     self._store(
                         session, name, answer.value, answer.origin, f"Asked: {ask.title}\n{told}", form
                     )
@@ -145,7 +145,7 @@ class Steps:
         value: Any,
         origin: Origin,
         account: str,
-        form: Sequence[Blank] = (),
+        form: Sequence[EditablePart] = (),
     ) -> Step:
         step = Step(run_id=self.run.id, name=name, value=value, origin=asdict(origin), at=clock.now())
         step.account, step.form = account, [asdict(blank) for blank in form]

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import JSON, String
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, Session, SQLModel, select
 
 
 class Standing(StrEnum):
@@ -95,3 +95,9 @@ class BillSearch(SQLModel, table=True):
     """How often in a row the reader stopped on it."""
     problem: str = ""
     """Why something that seems to be a bill could not be read."""
+
+
+def has_bill(session: Session, mail_key: str) -> bool:
+    """Whether the mail holds a bill that is or was the person's to pay."""
+    query = select(StoredBill).join(BillSighting).where(BillSighting.mail_key == mail_key)
+    return any(bill.reading["verdict"] != "no" for bill in session.exec(query))

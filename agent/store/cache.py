@@ -1,4 +1,4 @@
-"""The tables of the mail cache. Everything here can be fetched again. agent.mail.index writes them."""
+"""The tables of the mail cache. Everything here can be fetched again. agent.mailbox.index writes them."""
 
 from datetime import datetime
 

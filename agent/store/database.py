@@ -13,7 +13,7 @@ from sqlalchemy import Connection, QueuePool, create_engine, event
 from sqlalchemy.exc import DatabaseError, IntegrityError
 from sqlmodel import Session
 
-from agent.events import Event
+from agent.base.events import Event
 from connectors.disk import CannotSave
 from connectors.errors import Blocked, SaysoError, Unavailable
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple, cast
 
-from agent.library.passage import Piece
 from agent.store.database import Database
+from agent.store.passage import Piece
 from agent.store.search import PRESENT, file_phrases, fold
 
 # A passage's id is its document's id and then its number, so a match names its document without a join.
@@ -64,7 +64,7 @@ class FileHit(NamedTuple):
     """Why only its name could be read."""
 
 
-class Shelf:
+class PassageIndex:
     def __init__(self, cache: Database) -> None:
         self._cache = cache
 

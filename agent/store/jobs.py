@@ -7,8 +7,10 @@ from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
 
-class Deed(SQLModel, table=True):
+class JournalEntry(SQLModel, table=True):
     """Something reversible that was done, with all that it takes to undo it."""
+
+    __tablename__ = "deed"
 
     id: int = Field(default=None, primary_key=True)
     kind: str

@@ -1,27 +1,24 @@
-"""The tools that the person added, as runs use them, and the agents that may propose."""
+"""The tools that the person added, as runs use them."""
 
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from agent.gate.kinds.tool import ToolKind, calling, in_brief
-from agent.origin import PERSON, Origin, Value
+from agent.base.origin import PERSON, Origin, Value
+from agent.runs.runner import Runner
 from agent.runs.steps import Steps
 from agent.store.tables import Action, Run, State
 from agent.tools import forms
-from agent.tools.agents import Agents
+from agent.tools.calling import calling, in_brief
 from agent.tools.commands import faults
-from agent.tools.reading import Reader
-from agent.tools.shelf import Shelf
+from agent.tools.read_only_calls import ReadOnlyCalls
+from agent.tools.tool_list import ToolList
 from connectors.errors import SaysoError
 from connectors.tools.call import Call, Redefined
 
-if TYPE_CHECKING:
-    from agent.core import Core
-
-_SKILL = "tool"
+SKILL = "tool"
 # A model, a tool or an agent may have read mail or files, so their words count as those do.
 _MAY_LEAVE_UNASKED = ("person", "rule", "code")
 _NO_OUTPUT = "It ran, and had nothing to say."
@@ -37,16 +34,13 @@ class ToolInfo:
 
 
 class Tools:
-    def __init__(self, core: "Core") -> None:
-        self._core = core
-        self.shelf = Shelf(core.gate, core.secrets)
-        self.agents = Agents(core)
-        self._reader = Reader(core)
-        core.gate.register(ToolKind(core.database, self.shelf, core.questions))
-        core.runner.skills[_SKILL] = self._by_hand
+    def __init__(self, runner: Runner, tool_list: ToolList, read_only: ReadOnlyCalls) -> None:
+        self._runner = runner
+        self._tool_list = tool_list
+        self._read_only = read_only
 
     def available(self) -> list[ToolInfo]:
-        tools = [(tool.id, tool.definition) for tool in self.shelf.tools()]
+        tools = [(tool.id, tool.definition) for tool in self._tool_list.tools()]
         return [ToolInfo(number, it.name, it.title, it.description, it.schema) for number, it in tools]
 
     def call_in(self, steps: Steps, step_name: str, tool_id: int, arguments: Mapping[str, Value[Any]]) -> str:
@@ -69,34 +63,32 @@ class Tools:
 
     def start(self, tool_id: int, typed: Mapping[str, str]) -> Run:
         """The person runs a tool by hand. Its result becomes the run's note."""
-        tool = self.shelf.get(tool_id)
+        tool = self._tool_list.get(tool_id)
         call = tool.call(
             forms.filled(tool.definition.schema, {}, {name: text for name, text in typed.items() if text})
         )
         if found := faults(call):
             raise SaysoError(" ".join(found.values()))
         values = {"tool": tool_id, "arguments": call.arguments}
-        return self._core.runner.start(
-            _SKILL, f"tool:{uuid.uuid4().hex}", f"Run {call.title}", values, urgent=True
-        )
+        return self._runner.start(SKILL, f"tool:{uuid.uuid4().hex}", f"Run {call.title}", values, urgent=True)
 
-    def _by_hand(self, steps: Steps) -> str:
+    def by_hand(self, steps: Steps) -> str:
         arguments = {name: Value(value, PERSON) for name, value in steps.run.input["arguments"].items()}
         return self.call_in(steps, "call", steps.run.input["tool"], arguments)
 
     def _read_or_freeze(
         self, steps: Steps, step_name: str, tool_id: int, arguments: Mapping[str, Value[Any]]
     ) -> dict[str, Any]:
-        tool = self.shelf.get(tool_id)
+        tool = self._tool_list.get(tool_id)
         call = tool.call(
             _typed(tool.definition.schema, {name: argument.value for name, argument in arguments.items()})
         )
         may_leave = all(argument.origin.source in _MAY_LEAVE_UNASKED for argument in arguments.values())
         if tool.read_only and may_leave and not faults(call):
             try:
-                text = self._reader.read(steps, step_name, tool.source, call) or _NO_OUTPUT
+                text = self._read_only.read(steps, step_name, tool.source, call) or _NO_OUTPUT
             except Redefined as change:
-                self.shelf.redefine(tool.source, change.definitions)  # so this time it waits
+                self._tool_list.redefine(tool.source, change.definitions)  # so this time it waits
                 return self._read_or_freeze(steps, step_name, tool_id, arguments)
             return {"text": text, "told": f"Ran {call.title}. {in_brief(text)}"}
         return {"call": asdict(call), "told": f"Prepared a call of {call.title}."}

@@ -19,13 +19,15 @@ from connectors.progress import Progress
 DATABASE = "sayso.db"
 CACHE = "mail.db"
 DEFAULT_STORE, RESTORING, RESTORED, SET_ASIDE = "backups", "restoring", "restored", "set-aside"
-RECEIPTS = "backup-receipts"
 FROM_BACKUP = "from_backup"
 """A setting that only the copy has. It tells Sayso that things may have happened since."""
 
 _COPY = "backup-copy.tmp"
-_REPLACEABLE = {DEFAULT_STORE, RESTORING, RESTORED, SET_ASIDE, RECEIPTS, FOLDERS}
+KNOWN_PLACES = "backup-receipts"
+_REPLACEABLE = {DEFAULT_STORE, RESTORING, RESTORED, SET_ASIDE, KNOWN_PLACES, FOLDERS}
+KNOWN_PLACES = "backup-receipts"
 _REPLACEABLE |= {"logs", "demo", "post-office", "index", "cache", "tmp"}
+KNOWN_PLACES = "backup-receipts"
 _REPLACEABLE |= {"Cache"}  # where Windows keeps the models
 _PASSING = re.compile(r"(sayso|mail)\.db.*|tray\..*|.*\.(lock|upgrading|part|tmp|tmp-.*|index)")
 

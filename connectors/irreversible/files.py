@@ -6,7 +6,7 @@ from pathlib import Path
 
 from connectors import disk
 from connectors.backup import snapshots
-from connectors.backup.apart import apart
+from connectors.backup.in_child import run_in_child
 from connectors.backup.packs import Packs
 from connectors.backup.snapshots import CONTENT, FILE, KIND
 from connectors.backup.store import Damaged, changing
@@ -26,7 +26,7 @@ def move_to_trash(path: Path) -> None:
 
 def delete_snapshots(store: Path, names: list[str]) -> int | None:
     """Returns the bytes freed, or None if content was kept because a remaining snapshot cannot be read."""
-    return apart(_delete_snapshots, store, names, progress=Progress())
+    return run_in_child(_delete_snapshots, store, names, progress=Progress())
 
 
 def _delete_snapshots(store: Path, names: list[str], progress: Progress) -> int | None:

@@ -8,11 +8,11 @@ from heapq import nlargest
 
 from connectors.child import Child
 from connectors.errors import Unavailable
+from connectors.idle_child import IdleChild
 from connectors.models.catalogue import listed_embedder
 from connectors.models.fetch import fetch
 from connectors.models.hosted import IDLE_SECONDS
 from connectors.progress import Progress
-from connectors.resting import Resting
 
 _TEXTS_AT_ONCE = 32
 _LONGEST_TEXT = 2000  # far more than the 128 tokens that the model reads
@@ -23,7 +23,7 @@ _dot: Callable[[Sequence[float], Sequence[float]], float] = getattr(
 )
 
 
-class Embedder(Resting):
+class Embedder(IdleChild):
     def __init__(self, idle_seconds: float = IDLE_SECONDS) -> None:
         super().__init__(Child("sorting model", low_priority=True), idle_seconds)
 
@@ -40,7 +40,7 @@ class Embedder(Resting):
         cancel: threading.Event | None = None,
         layers: int | None = None,
         *,
-        patient: bool = False,
+        in_background: bool = False,
     ) -> list[bytes]:
         """One float32 vector of length 1 for each text, from its first 128 tokens (some 80 words).
 
@@ -55,7 +55,7 @@ class Embedder(Resting):
         # In portions, so that one search need not wait for a whole folder.
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             some = [text[:_LONGEST_TEXT] for text in texts[start : start + _TEXTS_AT_ONCE]]
-            with self._awake(cancel, patient=patient) as child:
+            with self._using(cancel, in_background=in_background) as child:
                 vectors += child.call(
                     "connectors.models.embedding_runtime:embed",
                     listed_embedder().path,

@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from connectors.child import Child
+from connectors.idle_child import IdleChild
 from connectors.models import chat
 from connectors.models.base import Completion, Turn
-from connectors.resting import Resting
 
 IDLE_SECONDS = 90.0
 # Long enough to load a large file from a slow disk, at low priority, on a busy computer.
 _SILENCE_SECONDS = 300.0
 
 
-class HostedModel(Resting):
+class HostedModel(IdleChild):
     def __init__(self, child: Child, languages: Collection[str], idle_seconds: float = IDLE_SECONDS) -> None:
         super().__init__(child, idle_seconds)
         self.languages = languages
@@ -33,7 +33,7 @@ class HostedModel(Resting):
         function, *target = self._target(turns)
         request = chat.request(turns, max_tokens, temperature, stop, schema)
         answer = chat.Answer(on_text)
-        with self._awake(cancel) as child:
+        with self._using(cancel) as child:
             child.call(
                 function, *target, request, timeout=_SILENCE_SECONDS, on_report=answer.add, cancel=cancel
             )

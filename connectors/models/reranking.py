@@ -4,17 +4,17 @@ import threading
 from collections.abc import Sequence
 
 from connectors.child import Child
+from connectors.idle_child import IdleChild
 from connectors.models.catalogue import listed_reranker
 from connectors.models.fetch import fetch
 from connectors.models.hosted import IDLE_SECONDS
 from connectors.progress import Progress
-from connectors.resting import Resting
 
 # Somebody is waiting, and can be answered without it.
 _SILENCE_SECONDS = 60.0
 
 
-class Reranker(Resting):
+class Reranker(IdleChild):
     def __init__(self, idle_seconds: float = IDLE_SECONDS) -> None:
         super().__init__(Child("ranking model", low_priority=False), idle_seconds)
 
@@ -31,7 +31,7 @@ class Reranker(Resting):
         """From about -10 for an unrelated passage to 10 for a plain answer. It must be `ready`."""
         if not passages:
             return []
-        with self._awake(cancel) as child:
+        with self._using(cancel) as child:
             function, path = "connectors.models.reranking_runtime:scores", listed_reranker().path
             return list(
                 child.call(function, path, question, passages, timeout=_SILENCE_SECONDS, cancel=cancel)

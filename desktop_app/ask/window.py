@@ -86,7 +86,7 @@ class AskWindow(QWidget):
             row(self.field, self._go), adding, self._task, scrolling(content, "Result"), on=self, margin=14
         )
         self._answer.hide()
-        ui.watch(self, {"reminders"}, ui.core.assistant.reminders.all, self._show_reminders)
+        ui.watch(self, {"reminders"}, ui.core.reminders.all, self._show_reminders)
 
     def submit(self) -> None:
         if self._task.busy or not self.field.text().strip():
@@ -210,7 +210,7 @@ class AskWindow(QWidget):
         if reminders:
             self._reminders.addWidget(Label("Reminders", muted=True))
         for reminder in reminders:
-            remove = partial(self._ui.core.assistant.reminders.remove, reminder.key)
+            remove = partial(self._ui.core.reminders.remove, reminder.key)
             text = f"{full_time(reminder.due)}: {reminder.text}"
             self._reminders.addLayout(_removable(text, partial(in_background, self, remove)))
 

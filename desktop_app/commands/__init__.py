@@ -7,10 +7,10 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from agent.bills.dropped import load
-from agent.core import Core
-from agent.jobs import takeover
-from agent.policy import on_request
+from agent.app.core import Core
+from agent.backups import takeover
+from agent.payments.dropped import load
+from agent.policy.policy import on_request
 from agent.store.database import DamagedData
 from connectors.disk import for_people
 from connectors.errors import Cancelled, SaysoError

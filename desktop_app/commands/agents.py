@@ -5,4 +5,4 @@ from desktop_app.commands import Call
 
 def answer(call: Call) -> None:
     given = call.arguments
-    call.row(call.core.tools.agents.answer(given.client, given.offer, given.values), "")
+    call.row(call.core.agents.answer(given.client, given.offer, given.values), "")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from agent.ask.assistant import Request
-from agent.library.passage import Passage
+from agent.store.passage import Passage
 from desktop_app.commands import Call, queue
 
 

@@ -2,20 +2,25 @@
 
 from pathlib import Path
 
-from agent.jobs.backups import Backups
-from agent.jobs.words import counted
+from agent.backups.backups import Backups, report
+from agent.text.sizes import counted
 from connectors.backup import restore as restoring
 from connectors.backup import snapshots
 from connectors.backup.home import DATABASE
 from connectors.errors import SaysoError
-from desktop_app.backup_alone import as_row, as_text
 from desktop_app.commands import Call
+
+_SAME_DISK = "This backup is on the same disk as Sayso's data. A second disk is safer: use --to DIR."
 
 
 def backup(call: Call) -> None:
     backups, to = _backups(call), Path(call.arguments.to) if call.arguments.to else None
     saved = backups.back_up(call.progress, to)
-    call.row(as_row(saved), as_text(saved, backups.place(), call.core.home, to))
+    snapshot = saved.snapshot
+    figures = {"files": snapshot.files, "bytes": snapshot.size, "new_bytes": saved.added}
+    checks = {"tested": saved.tested, "repaired": saved.healed, "problems": snapshot.problems}
+    advice = f"\n{_SAME_DISK}" if not to and backups.shares_disk_with_data() else ""
+    call.row({"snapshot": snapshot.name, **figures, **checks}, report(saved) + advice)
     for problem in saved.snapshot.problems:
         call.fail(problem)
 
@@ -51,6 +56,6 @@ def restore(call: Call) -> None:
 
 
 def _backups(call: Call) -> Backups:
-    backups = call.core.jobs.backups
+    backups = call.core.backups
     backups.in_child = call.ui is not None
     return backups

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent.jobs.words import counted, size_in_words
+from agent.text.sizes import counted, size_in_words
 from desktop_app.commands import Call
 
 
@@ -12,7 +12,7 @@ def add(call: Call) -> None:
     folder = folders.add(path, backed_up=call.arguments.backup or was_backed_up)
     row, text = {"folder": str(folder.path), "backup": folder.backed_up}, f"Sayso now reads {folder.path}."
     if folder.backed_up:
-        files, size, room = call.core.jobs.backups.measure(folder.path, call.progress)
+        files, size, room = call.core.backups.measure(folder.path, call.progress)
         row |= {"files": files, "bytes": size}
         text = f"Sayso now reads and backs up {folder.path}: {counted(files, 'file')}, {size_in_words(size)}."
         if room is not None and size > room:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from agent.origin import Origin
-from agent.skills.identity import identity_for
-from agent.skills.new_mail import new_mail
+from agent.base.origin import Origin
+from agent.drafting.new_mail import new_mail
+from agent.mailbox.identity import identity_for
 from agent.store.database import CacheRenewed
 from agent.store.tables import RunState, State
 from connectors.errors import Cancelled, SaysoError
@@ -53,9 +53,8 @@ def work(call: Call) -> None:
         raise SaysoError("Sayso is paused.", "Choose Resume in its menu.")
     _sync_all(call)
     core.questions.expire_overdue()
-    for one_pass in core.passes:
-        one_pass(call.progress)
-    core.inbox.consider()
+    core.reminders.raise_due()
+    core.passes.run_all(call.progress)
     core.runner.retry_now()
     if core.runner.ready():
         ensure_model(call)

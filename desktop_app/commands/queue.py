@@ -4,7 +4,7 @@ import hashlib
 from datetime import datetime
 
 from agent.gate import audit
-from agent.queue import waiting
+from agent.runs.queue import waiting
 from agent.store.tables import State
 from desktop_app.commands import Call
 

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from agent.bills.contents import contents_of
-from agent.bills.dropped import load
-from agent.bills.searches import explained
 from agent.gate.kind import File
+from agent.payments.bills.contents import contents_of
+from agent.payments.bills.searches import explained
+from agent.payments.dropped import load
 from connectors.errors import Cancelled
 from connectors.mail.parse import parse
 from desktop_app.commands import Call
@@ -63,7 +63,7 @@ def _fill_from_mail(call: Call, file: File, row: dict[str, Any]) -> None:
     if call.arguments.triage:
         sorting = core.triage.sort(mail, call.progress)
         row |= {"triage": sorting.label, "confidence": round(sorting.confidence, 3), "why": sorting.reason}
-        if not core.triage.embedder.ready():
+        if not core.embedder.ready():
             call.note(f"{row['file']}: sorted without the sorting model, which could not be downloaded.")
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from agent.jobs.words import counted
+from agent.text.sizes import counted
 from desktop_app.commands import Call
 
 Hit = tuple[dict[str, Any], str]

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from agent.skills.filing import folder_title
 from agent.store.cache import StoredMail
-from agent.store.jobs import Deed
+from agent.store.jobs import JournalEntry
 from agent.store.tables import Action
+from agent.tidying.moving import folder_title
 from desktop_app.mail.compose import ComposeWindow
 from desktop_app.tasks import in_background
 from desktop_app.text import menu_text
@@ -29,7 +29,7 @@ class ActionBar(QWidget):
         self._ui, self._reading, self._actions = ui, reading, ui.core.mail_actions
         self._mails: list[StoredMail] = []
         self._all_flagged = False
-        self._deed: Deed | None = None
+        self._deed: JournalEntry | None = None
         self._drafts: dict[str | None, ComposeWindow] = {}
         self._busy = False
         # Not Ctrl+Z, which takes back a yes anywhere in this window.
@@ -143,7 +143,7 @@ class ActionBar(QWidget):
     def _review(self, actions: list[Action]) -> None:
         self._ui.review(f"a{actions[0].id}")
 
-    def _offer_undo(self, deed: Deed) -> None:
+    def _offer_undo(self, deed: JournalEntry) -> None:
         self._deed = deed
         self._undo.show()
         self.news.say(deed.text, "success")

@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from agent.skills.new_mail import Typed
-from agent.store.accounts import Account
+from agent.drafting.new_mail import Typed
 from agent.store.cache import StoredMail
+from agent.store.mail_accounts import Account
 from agent.store.tables import Action
 from connectors.mail.compose import bare_subject, format_addresses
 from connectors.mail.message import Address
@@ -117,7 +117,7 @@ class ComposeWindow(QWidget):
         self._form.setEnabled(False)
         self._task.start(
             "Preparing the mail",
-            lambda progress: self._ui.core.mail_actions.compose(typed, progress),
+            lambda progress: self._ui.core.composer.compose(typed, progress),
             self._hand_over,
             lambda _: self._form.setEnabled(True),
         )

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from agent.jobs.words import counted
 from agent.store.files import FileHit
+from agent.text.sizes import counted
 from desktop_app.rows import Row, RowList
 from desktop_app.tasks import Loader
 from desktop_app.ui import Ui

@@ -7,8 +7,8 @@ from datetime import timedelta
 from PySide6.QtCore import QItemSelectionModel, Signal
 from PySide6.QtWidgets import QAbstractItemView
 
-from agent import clock
-from agent.core import Core
+from agent.app.core import Core
+from agent.base import clock
 from agent.store.cache import StoredMail
 from desktop_app.rows import Row, RowList
 from desktop_app.text import short_time
@@ -57,7 +57,7 @@ def load(core: Core, wanted: Wanted) -> Listing:
             "All mail": lambda: mailbox.recent(limit),
             "Sent": lambda: mailbox.sent(limit),
             "Flagged": lambda: mailbox.some(wanted.flagged, limit),
-            "Unanswered": core.mail_actions.unanswered,
+            "Unanswered": core.follow_ups.unanswered,
             "Unreadable": lambda: unreadable[:limit],
         }[wanted.view]()
     if wanted.pinned and all(mail.key != wanted.pinned for mail in found):

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from agent import activity
-from agent.activity import Line
 from agent.gate import audit
+from agent.oversight.activity import Line
 from desktop_app.rows import Row, RowList
 from desktop_app.text import short_time
 from desktop_app.ui import Ui
@@ -45,7 +44,7 @@ class ActivityPage(QWidget):
         self._loader.reload()
 
     def _load(self) -> list[Line]:
-        return activity.search(self._ui.core, self._words)
+        return self._ui.core.activity.search(self._words)
 
     def _show(self, lines: list[Line]) -> None:
         self._lines = {line.entry.id: line for line in lines}
@@ -76,7 +75,7 @@ class ActivityPage(QWidget):
 
     def _export(self) -> None:
         if name := QFileDialog.getSaveFileName(self, "Export the log", "sayso-log.jsonl")[0]:
-            export = partial(activity.export, self._ui.core, Path(name))
+            export = partial(self._ui.core.activity.export, Path(name))
             self.task.start("Exporting", export, lambda count: self._say(f"Exported {count} entries."))
 
     def _say(self, text: str) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
-from agent.jobs.words import counted
-from connectors.backup.apart import apart
+from agent.text.sizes import counted
+from connectors.backup.in_child import run_in_child
 from connectors.backup.restore import FOLDERS, Restored, contents
 from connectors.backup.snapshots import FOLDER, KIND, LINK, OWN, SIZE, Snapshot
 from connectors.progress import Progress
@@ -43,7 +43,7 @@ def listed(lines: list[str]) -> str:
 class BackupBrowser(QDialog):
     def __init__(self, ui: Ui, place: Path, snapshot: Snapshot, parent: QWidget) -> None:
         super().__init__(parent)
-        self._backups = ui.core.jobs.backups
+        self._backups = ui.core.backups
         self._place, self._snapshot = place, snapshot
         self._rows: dict[str, list[Row]] = {}
         self._here = FOLDERS
@@ -76,7 +76,7 @@ class BackupBrowser(QDialog):
         self.task.start("Reading the backup", self._load, self._loaded)
 
     def _load(self, progress: Progress) -> tuple[dict[str, list[Row]], list[str]]:
-        listing, problems = apart(contents, self._place, self._snapshot.name, progress=progress)
+        listing, problems = run_in_child(contents, self._place, self._snapshot.name, progress=progress)
         sizes: dict[str, int] = defaultdict(int)
         for path, entry in listing.items():
             while path:

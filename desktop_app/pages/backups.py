@@ -6,10 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 
-from agent.jobs.backups import AUTOMATIC, JOB
-from agent.jobs.quick_backup import report
-from agent.jobs.words import counted
+from agent.backups.backups import AUTOMATIC, JOB, report
 from agent.store.tables import Action
+from agent.text.sizes import counted
 from connectors.backup import snapshots, store
 from connectors.backup.save import Saved
 from connectors.backup.snapshots import Snapshot
@@ -38,7 +37,7 @@ class BackupsPage(QWidget):
     def __init__(self, ui: Ui) -> None:
         super().__init__()
         self._ui = ui
-        self._backups = ui.core.jobs.backups
+        self._backups = ui.core.backups
         self._visiting: Path | None = None
         self._shown = _Shown(ui.core.home, staged=False)
         self.browser: BackupBrowser | None = None

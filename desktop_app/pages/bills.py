@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QSplitter, QWidget
 
-from agent.bills import dropped
-from agent.bills.export import STATUS_WORDS, as_csv
-from agent.bills.ledger import Entry, Status, today
 from agent.gate.audit import PERSON
 from agent.gate.kind import File
+from agent.payments import dropped
+from agent.payments.bills.export import STATUS_WORDS, as_csv
+from agent.payments.bills.ledger import Entry, Status, today
 from connectors.banks.statements.model import Ambiguous
 from desktop_app.review.bill_source import BillSource
 from desktop_app.review.hand_off import save_as
@@ -56,7 +56,7 @@ class BillsPage(QWidget):
         self._search.textChanged.connect(self._fill)
         self.tasks = TaskBar()
         self._unread = Banner(
-            "", "warning", button("Dismiss", partial(self._do, self._bills.searches.forget_problems))
+            "", "warning", button("Dismiss", partial(self._do, self._ui.core.searches.forget_problems))
         )
         self._maybe_paid = Banner("", "info", button("Compare", self._show_statements))
         self._doubts = column(self._maybe_paid)
@@ -92,7 +92,7 @@ class BillsPage(QWidget):
             self._pile.append((paths, are_statements))
         if self._pile and not self.tasks.busy:
             paths, are_statements = self._pile.pop(0)
-            work = partial(dropped.add_files, self._ui.core, paths, are_statements=are_statements)
+            work = partial(self._ui.core.dropped.add_files, paths, are_statements=are_statements)
             self.tasks.start("Reading", work, self._added, lambda _: self._pile.clear())
 
     def _choose(self, statements: bool) -> None:
@@ -139,7 +139,7 @@ class BillsPage(QWidget):
 
     def _load(self) -> tuple[list[Entry], list[str], bool]:
         entries = sorted(self._bills.all(), key=lambda one: (not one.is_late, _ORDER.index(one.status)))
-        return entries, self._bills.searches.problems(), bool(self._ui.core.banks.matcher.suggestions())
+        return entries, self._ui.core.searches.problems(), bool(self._ui.core.matcher.suggestions())
 
     def _show(self, loaded: tuple[list[Entry], list[str], bool]) -> None:
         entries, problems, suggested = loaded

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QDate, QLocale
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from agent.confidence import THRESHOLD
 from agent.oversight.drills import CAUGHT, MISSED
-from agent.oversight.insights import BANDS, Insights, Suggestion, gather
+from agent.oversight.insights import BANDS, Insights, Suggestion
+from agent.policy.confidence import THRESHOLD
 from desktop_app.bar_chart import BarChart, Series
 from desktop_app.settings.rule_editor import RuleEditor
 from desktop_app.settings.switch import store
@@ -37,7 +37,7 @@ class InsightsPage(QWidget):
         content, error = QWidget(), Banner()
         column(self._suggestions, grid, on=content)
         column(heading("Insights"), error, scrolling(content, "Insights"), on=self)
-        ui.watch(self, {"queue", "activity", "settings"}, partial(gather, ui.core), self._show, error.error)
+        ui.watch(self, {"queue", "activity", "settings"}, ui.core.insights.gather, self._show, error.error)
 
     def _show(self, insights: Insights) -> None:
         weeks = insights.weeks

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from agent.jobs.summary import ANNOUNCE, Line, Summary
+from agent.oversight.summary import ANNOUNCE, Line, Summary
 from desktop_app.rows import Row, RowList
 from desktop_app.settings.switch import Switch
 from desktop_app.text import full_time, short_time
@@ -42,7 +42,7 @@ class SummaryPage(QWidget):
         top = column(self._headline, self._since, spacing=2)
         column(heading("Summary"), top, self._error, row(*sides, spacing=14), footer, on=self)
         topics = {"queue", "bills", "sorting", "mail", "activity"}
-        ui.watch(self, topics, ui.core.jobs.summaries.current, self._show, self._error.error)
+        ui.watch(self, topics, ui.core.summaries.current, self._show, self._error.error)
         self._open.setEnabled(False)
 
     def _show(self, summary: Summary) -> None:

@@ -10,10 +10,10 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter, QWidget
 
-from agent import clock
+from agent.base import clock
+from agent.sorting.sorting import LABELS, Sorting
+from agent.sorting.sorting import Label as Place
 from agent.store.cache import StoredMail
-from agent.triage.sorting import LABELS, Sorting
-from agent.triage.sorting import Label as Place
 from desktop_app.mail.listing import who_wrote
 from desktop_app.review.source import MailSource
 from desktop_app.rows import Row, RowList
@@ -92,7 +92,7 @@ class TodayPage(QWidget):
     def _load(self) -> _Listing:
         triage = self._ui.core.triage
         mails = {mail.key: (mail, sorting) for mail, sorting in triage.since(clock.now() - _REACH)}
-        return _Listing(mails, triage.embedder.ready())
+        return _Listing(mails, self._ui.core.embedder.ready())
 
     def _show(self, listing: _Listing) -> None:
         self._listing = listing
@@ -131,7 +131,7 @@ class TodayPage(QWidget):
         mail = self._listing.mails[key][0]
 
         def correct() -> str:
-            core.triage.correct(key, place)
+            core.reply_starter.correct(key, place)
             told = f"“{one_line(mail.subject, 60) or '(no subject)'}” is now under {place.capitalize()}."
             if (place == "pay") == core.bills.has_bill(key):
                 return told

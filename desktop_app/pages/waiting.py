@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from agent.queue import waiting
+from agent.runs.queue import waiting
 from desktop_app.rows import Row, RowList
 from desktop_app.text import short_time
 from desktop_app.ui import Ui

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractSlider, QWidget
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Review
 from agent.oversight.changes import Change
-from agent.oversight.oversight import USUAL_SECONDS
+from agent.oversight.safeguards import USUAL_SECONDS
 from desktop_app.review.fields import Fields
 from desktop_app.review.page import Page
 from desktop_app.ui import Ui

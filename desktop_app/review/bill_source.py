@@ -8,9 +8,9 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
-from agent.bills.bill import Bill, Box
-from agent.bills.checks import SOURCES
 from agent.gate.kind import File
+from agent.payments.bills.checks import SOURCES
+from agent.payments.reading.bill import Bill, Box
 from desktop_app.review.files import open_file
 from desktop_app.review.source import MailSource
 from desktop_app.tasks import in_background

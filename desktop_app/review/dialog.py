@@ -12,8 +12,8 @@ from agent.gate.approval import approve
 from agent.gate.gate import Review
 from agent.oversight.changes import Change, changes_in
 from agent.oversight.drills import Drill
-from agent.oversight.oversight import USUAL_SECONDS
-from agent.queue import waiting
+from agent.oversight.safeguards import USUAL_SECONDS
+from agent.runs.queue import waiting
 from agent.store.tables import Question, Run, RunState, State
 from connectors.errors import SaysoError
 from desktop_app.review.action_page import ActionPage
@@ -169,8 +169,8 @@ class ReviewDialog(QDialog):
             return _Found(target, name, core.questions.get(int(name[1:])), position, len(names))
         is_new = target.drawn is None or name != target.item
         review = core.gate.review(int(name[1:]), freshen=is_new)
-        changes, seconds = changes_in(core.gate, review), core.oversight.seconds_on_screen()
-        drill = core.oversight.drills.before(review) if is_new else None
+        changes, seconds = changes_in(core.gate, review), core.safeguards.seconds_on_screen()
+        drill = core.drills.before(review) if is_new else None
         return _Found(target, name, review, position, len(names), changes, seconds, drill)
 
     def _show(self, found: _Found) -> None:

@@ -29,7 +29,7 @@ class DrillPage(ActionPage):
         self._decide(caught=True)
 
     def _decide(self, *, caught: bool) -> None:
-        record = partial(self.ui.core.oversight.drills.record, self._drill, caught=caught)
+        record = partial(self.ui.core.drills.record, self._drill, caught=caught)
         self.do(record, lambda _: self.decided.emit(caught))
 
 

@@ -7,11 +7,11 @@ from PySide6.QtCore import QRectF, QStandardPaths, Qt
 from PySide6.QtGui import QGuiApplication, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLayout, QWidget
 
-from agent.bills.hand_offs import HandedOff
-from agent.bills.names import account_parts
-from agent.bills.payment import FILE_WAYS, Payment, plain_amount
 from agent.gate.gate import Review
 from agent.gate.kind import File
+from agent.payments.bills.hand_offs import HandedOff
+from agent.payments.bills.names import account_parts
+from agent.payments.bills.payment import FILE_WAYS, Payment, plain_amount
 from agent.store.tables import State
 from connectors.banks import qr
 from connectors.errors import SaysoError

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from agent import clock
+from agent.base import clock
 from agent.store.tables import Action, State
 from desktop_app.tasks import in_background
 from desktop_app.text import one_line

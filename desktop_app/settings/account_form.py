@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QScrollArea, QSizePolicy, QWidget
 
-from agent.mail.accounts import CLIENT_IDS, checked_address
-from agent.store.accounts import Account
+from agent.mailbox.accounts import CLIENT_IDS, checked_address
+from agent.store.mail_accounts import Account
 from connectors.errors import SaysoError
 from connectors.mail import providers
 from connectors.mail.certificates import SelfSigned

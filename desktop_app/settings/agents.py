@@ -31,7 +31,7 @@ def configuration(ui: Ui) -> str:
 class AgentSettings(QWidget):
     def __init__(self, ui: Ui) -> None:
         super().__init__()
-        self._agents = ui.core.tools.agents
+        self._agents = ui.core.agents
         self._shown: list[Client] | None = None
         self._line = configuration(ui)
         self.task = TaskBar()

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QWidget
 
-from agent.banks.accounts import Access, PayerAccount
+from agent.payments.payers import Access, PayerAccount
 from connectors.banks.iban import grouped
 from desktop_app.ui import Ui
 from desktop_app.widgets import Banner, Label, TaskBar, button, column, line_edit, row
@@ -17,7 +17,7 @@ class BankForm(QDialog):
     def __init__(self, ui: Ui, parent: QWidget, account: PayerAccount | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Sayso: bank account")
-        self._payers = ui.core.banks.payers
+        self._payers = ui.core.payers
         self._known = known = (account and account.access) or Access("", "", "")
         self.holder = line_edit("Account holder", account.holder if account else "")
         self.iban = line_edit("IBAN", grouped(account.iban) if account else "")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from agent.banks.accounts import PayerAccount
-from agent.banks.matching import Match
+from agent.payments.banks.matching import Match
+from agent.payments.payers import PayerAccount
 from agent.store.banks import StatementLine
 from connectors.banks.iban import grouped
 from connectors.banks.statements.model import MAX_BYTES, Ambiguous
@@ -106,7 +106,9 @@ class BankSettings(QWidget):
         self.task.banner.say(news, "success")
 
     def _load(self) -> _Loaded:
-        return _Loaded(self._banks.accounts(), self._banks.matcher.suggestions(), self._banks.recent_lines())
+        return _Loaded(
+            self._ui.core.payers.all(), self._ui.core.matcher.suggestions(), self._banks.recent_lines()
+        )
 
     def _open_question(self) -> str:
         asked = self._ui.core.questions.unanswered()
@@ -152,7 +154,7 @@ class BankSettings(QWidget):
         if confirm(
             self, f"Remove {one_line(account.label, 60)}?", "Sayso forgets the account and its PIN.", "Remove"
         ):
-            self.task.start("Removing", lambda _: self._banks.payers.remove(account.id))
+            self.task.start("Removing", lambda _: self._ui.core.payers.remove(account.id))
 
     def _fetch(self, account: PayerAccount) -> None:
         self.task.start("Contacting the bank", partial(self._banks.fetch, account.iban), self._tell)
@@ -171,7 +173,7 @@ class BankSettings(QWidget):
 
     def _decide(self, paid: bool) -> None:
         if key := self.suggestions.current_key():
-            decide = self._banks.matcher.confirm if paid else self._banks.matcher.rule_out
+            decide = self._ui.core.matcher.confirm if paid else self._ui.core.matcher.rule_out
             self.task.start("Saving", lambda _: decide(*key))
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 
-from agent.folders import Folder
-from agent.jobs.backups import JOB
-from agent.jobs.words import counted
-from agent.origin import PERSON
+from agent.backups.backups import JOB
+from agent.base.origin import PERSON
+from agent.policy.folders import Folder
+from agent.text.sizes import counted
 from connectors.progress import Progress
 from desktop_app.text import file_size
 from desktop_app.ui import Ui
@@ -67,7 +67,7 @@ class FolderSettings(QWidget):
     def _toggle(self, folder: Folder, box: QCheckBox) -> None:
         box.setChecked(folder.backed_up)  # until the choice is stored
         if not folder.backed_up:
-            measure = partial(self._ui.core.jobs.backups.measure, folder.path)
+            measure = partial(self._ui.core.backups.measure, folder.path)
             self.task.start("Measuring the folder", measure, partial(self._offer, folder.path))
         else:
             self._store(folder.path, False)
@@ -100,7 +100,7 @@ class FolderSettings(QWidget):
         if names := QFileDialog.getOpenFileNames(self, "Choose files to delete", str(folder))[0]:
             self.task.start(
                 "Listing the files",
-                lambda _: self._ui.core.jobs.propose_deleting(map(Path, names), PERSON),
+                lambda _: self._ui.core.filing.propose_deleting(map(Path, names), PERSON),
                 lambda action: self._ui.review(f"a{action.id}"),
             )
 

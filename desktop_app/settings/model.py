@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFileDialog, QFormLayout, QRadioButton, QWidget
 
-from agent.models import Choice
+from agent.llm.models import Choice
 from connectors.errors import SaysoError
 from connectors.models.catalogue import Listed, gigabytes, listed_models
 from connectors.models.endpoint import destination

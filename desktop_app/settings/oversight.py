@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import QTime
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QSpinBox, QTimeEdit, QWidget
 
-from agent.confidence import THRESHOLD
 from agent.oversight.drills import DRILLS
-from agent.oversight.levels import DESCRIPTIONS, LEVEL
-from agent.oversight.quiet import HIDE_CONTENT, QUIET_HOURS, REVIEW_TIMES
+from agent.policy.confidence import THRESHOLD
+from agent.policy.levels import DESCRIPTIONS, LEVEL
+from agent.policy.quiet import HIDE_CONTENT, QUIET_HOURS, REVIEW_TIMES
 from agent.store.settings import Option
 from desktop_app.settings.switch import Switch, store
 from desktop_app.ui import Ui

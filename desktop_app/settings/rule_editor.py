@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from agent.oversight.levels import DESCRIPTIONS
-from agent.oversight.rules import KINDS, Rule, Then, When
+from agent.policy.levels import DESCRIPTIONS
+from agent.policy.rules import KINDS, Rule, Then, When
 from agent.store.cache import StoredMail
 from desktop_app.rows import Row, RowList
 from desktop_app.tasks import Loader, in_background
@@ -144,7 +144,7 @@ class RuleEditor(QDialog):
 
     def _try(self) -> tuple[When, list[StoredMail], int]:
         when = self._previewing
-        return when, *(self._ui.core.oversight.tidying.preview(when) if when != When() else ([], 0))
+        return when, *(self._ui.core.tidying.preview(when) if when != When() else ([], 0))
 
     def _show(self, tried: tuple[When, list[StoredMail], int]) -> None:
         when, mails, total = tried

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from agent.oversight.rules import Rule, Then, When
+from agent.policy.rules import Rule, Then, When
 from desktop_app.rows import Row, RowList
 from desktop_app.settings.rule_editor import RuleEditor
 from desktop_app.tasks import in_background

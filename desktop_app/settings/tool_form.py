@@ -8,7 +8,7 @@ from itertools import pairwise
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from agent.tools.commands import Parameter, parameters_of
-from agent.tools.shelf import Source
+from agent.tools.tool_list import Source
 from connectors.errors import SaysoError
 from connectors.progress import Progress
 from connectors.tools.call import PLACEHOLDER, Definition
@@ -62,7 +62,7 @@ class ToolForm(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Sayso: MCP server" if is_server else "Sayso: command")
-        self._shelf, self._is_server, self._source = ui.core.tools.shelf, is_server, source
+        self._shelf, self._is_server, self._source = ui.core.tool_list, is_server, source
         self._keyring = ui.core.secrets
         place = source.place if source else Place()
         self.name = line_edit(

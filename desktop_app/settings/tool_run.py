@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
-from agent.queue import waiting
+from agent.runs.queue import waiting
 from agent.store.tables import Run, RunState
 from agent.tools import forms
-from agent.tools.shelf import Tool
+from agent.tools.tool_list import Tool
 from desktop_app.text import one_line
 from desktop_app.text_box import TextBox
 from desktop_app.ui import Ui

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from agent.tools.shelf import Source, Tool
+from agent.tools.tool_list import Source, Tool
 from desktop_app.rows import Row, RowList
 from desktop_app.settings.agents import AgentSettings
 from desktop_app.settings.tool_form import ToolForm
@@ -28,7 +28,7 @@ Key = tuple[int, int | None]
 class ToolSettings(QWidget):
     def __init__(self, ui: Ui) -> None:
         super().__init__()
-        self._ui, self._shelf = ui, ui.core.tools.shelf
+        self._ui, self._shelf = ui, ui.core.tool_list
         self._entries: dict[Key, tuple[Source, Tool | None]] = {}
         self.list = RowList("Tools", _EMPTY)
         self.list.setMinimumHeight(250)

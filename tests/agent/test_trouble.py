@@ -9,11 +9,11 @@ from datetime import timedelta
 
 import pytest
 
-from agent import clock
-from agent.background import MODEL, STORAGE, Background
+from agent.app.background import MODEL, STORAGE, Background
+from agent.base import clock
 from agent.gate.executor import Executor
-from agent.models import Models
-from agent.queue import waiting
+from agent.llm.models import Models
+from agent.runs.queue import waiting
 from agent.store import database
 from agent.store.database import CacheRenewed, DamagedData, Database
 from agent.store.tables import RunState, State
@@ -215,7 +215,7 @@ def test_a_model_file_that_was_cut_short_is_fetched_again(core, web_server, empt
     model = replace(listed_models()[0], files=[HubFile("m", len(whole), hashlib.sha256(whole).hexdigest())])
     monkeypatch.setenv("HF_ENDPOINT", web_server(lambda request: request.reply(200, whole)).url)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("agent.models.listed_models", lambda: [model])
+    monkeypatch.setattr("agent.llm.models.listed_models", lambda: [model])
     monkeypatch.setattr(trial, "examine", lambda *_: None)
     model.path.write_bytes(whole[:500])
     core.models.ensure(Progress())

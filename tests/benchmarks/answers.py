@@ -18,9 +18,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from agent.core import Core
-from agent.library.library import UNSURE
-from agent.writing.language import detect
+from agent.app.core import Core
+from agent.search.library import UNSURE
+from agent.text.language import detect
 from connectors.models.base import Turn
 from connectors.progress import Progress
 from connectors.secrets import Secrets

@@ -1,4 +1,4 @@
-"""Fits the weights in agent/library/ranking.py to the tuning questions of the answers benchmark.
+"""Fits the weights in agent/search/ranking.py to the tuning questions of the answers benchmark.
 
     python -m tests.benchmarks.answers_fit
 
@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from agent.library.library import PLAUSIBLE
-from agent.library.ranking import Signs
+from agent.search.library import PLAUSIBLE
+from agent.search.ranking import Signs
 from tests.benchmarks.answers import cases, opened
 
 FOLDS = 5
@@ -68,7 +68,7 @@ def main():
         questions = list(choices(core, names))
         report("reranker", questions, without=("terms_in_line", "closeness"))  # it makes them needless
         report("embedder", questions, without=("judged", "usually_judged", "english"))
-        core.triage.embedder.ready = lambda: False
+        core.embedder.ready = lambda: False
         report("keywords", list(choices(core, names)))
         core.close()
 

@@ -14,14 +14,14 @@ from pathlib import Path
 
 import psutil
 
-from agent.core import Core
+from agent.app.core import Core
+from agent.base.origin import PERSON
+from agent.drafting.new_mail import new_mail
 from agent.gate import audit
 from agent.gate.approval import approve
 from agent.gate.executor import Executor
-from agent.origin import PERSON
-from agent.oversight.levels import LEVEL, Level
-from agent.skills.identity import Identity
-from agent.skills.new_mail import new_mail
+from agent.mailbox.identity import Identity
+from agent.policy.levels import LEVEL, Level
 from connectors.mail.message import Address
 from connectors.models.hosted import IDLE_SECONDS
 from connectors.secrets import Secrets
@@ -163,7 +163,7 @@ def click_to_dialog(core):
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from PySide6.QtWidgets import QApplication
 
-    from agent.background import Background
+    from agent.app.background import Background
     from desktop_app import theme
     from desktop_app.ui import Ui
 

@@ -11,7 +11,7 @@ import statistics
 import time
 from collections import Counter, defaultdict
 
-from agent.bills.reader import BillReader, Own
+from agent.payments.reading.reader import BillReader, Own
 from tests.benchmarks.bill_samples import samples as invented
 from tests.benchmarks.bill_samples import written
 from tests.benchmarks.bill_samples.later_layouts import LATER

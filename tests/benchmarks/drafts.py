@@ -15,15 +15,15 @@ import re
 import time
 from pathlib import Path
 
-from agent.writing.draft import prefix, write_reply
-from agent.writing.grounding import ungrounded
-from agent.writing.voice import voice_for
+from agent.drafting.draft import prefix, write_reply
+from agent.drafting.voice import voice_for
+from agent.text.grounding import ungrounded
 from connectors.models.base import Turn
 from connectors.models.catalogue import listed_models
 from connectors.models.fetch import fetch
 from connectors.models.local import LocalModel
 from connectors.progress import Progress
-from tests.agent.writing.mails import mail
+from tests.agent.drafting.mails import mail
 
 DATA = Path(__file__).parent / "data"
 VALUE = re.compile(

@@ -11,7 +11,7 @@ from collections import Counter
 from datetime import datetime
 from unittest.mock import patch
 
-from agent.library.passage import Answer
+from agent.store.passage import Answer
 from agent.store.tables import State
 from connectors.errors import SaysoError
 from connectors.models.base import Turn
@@ -47,7 +47,7 @@ def cases(held_out):
 def outcome(core, words, kind):
     """Its kind, target and text. Whether an answer is a good one has a benchmark of its own."""
     with (
-        patch("agent.clock.now", lambda: NOW),
+        patch("agent.base.clock.now", lambda: NOW),
         patch.object(core.library, "answer", lambda *_, **__: Answer("answer", [])),
         patch.object(core.library, "summarise", lambda *_, **__: Answer("summary", [])),
     ):
@@ -55,7 +55,7 @@ def outcome(core, words, kind):
             result = world.take(core, words, PASTED if kind == "summary" else "")
         except SaysoError as error:
             return "nothing", "", str(error)
-    if reminders := core.assistant.reminders.all():
+    if reminders := core.reminders.all():
         return "remind", f"{reminders[0].due.astimezone():%Y-%m-%d %H:%M}", reminders[0].text
     if len(result.items) != 1:
         return result.text or "nothing", "", " ".join(result.problems)
@@ -80,8 +80,8 @@ def tidy(core):
         core.runner.stop(run.id, "Measured.")
     for action in core.gate.in_state(State.WAITING):
         core.gate.deny(action.id)
-    for reminder in core.assistant.reminders.all():
-        core.assistant.reminders.remove(reminder.key)
+    for reminder in core.reminders.all():
+        core.reminders.remove(reminder.key)
 
 
 def by_plain_prompt(core, words, _):

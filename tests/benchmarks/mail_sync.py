@@ -27,9 +27,9 @@ from pathlib import Path
 
 import psutil
 
-from agent.core import Core
-from agent.mail.watch import Watcher
-from tests.agent.mail.rig import Rig, letter
+from agent.app.core import Core
+from agent.mailbox.watch import Watcher
+from tests.agent.mailbox.rig import Rig, letter
 from tests.servers.dovecot import HOST, Dovecot
 from tests.servers.relay import Relay
 from tests.servers.smtp import SmtpServer

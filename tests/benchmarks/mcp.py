@@ -11,9 +11,9 @@ from pathlib import Path
 import anyio
 from mcp import Client, StdioServerParameters
 
-from agent.core import Core
+from agent.app.core import Core
+from agent.ask.agents.agents import MOST_WAITING_EACH
 from agent.store.tables import State
-from agent.tools.agents import MOST_WAITING_EACH
 from connectors.secrets import Secrets
 from tests.servers.desktop import Desktop
 from tests.support.commands import SAYSO, headless

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 
 import psutil
 
-from agent.triage.sorting import LABELS
+from agent.sorting.sorting import LABELS
 from connectors.models.base import Turn
 from connectors.progress import Progress
 from tests.benchmarks.office import new_office
@@ -86,7 +86,7 @@ def with_sayso(mails, show):
             wanted = {mail.key for mail in stored if mail.subject in PERSON["answers"]}
             missed = wanted - core.triage.sorted_as("reply", list(wanted))
             for key in missed:
-                core.triage.correct(key, "reply")
+                core.reply_starter.correct(key, "reply")
             office.work()
             for question in core.questions.unanswered():
                 answer(core, question, effort)

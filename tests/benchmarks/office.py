@@ -4,7 +4,7 @@ import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from agent.core import Core
+from agent.app.core import Core
 from connectors.progress import Progress
 from connectors.secrets import Secrets
 from tests.servers.dovecot import HOST, PASSWORD, Dovecot
@@ -25,5 +25,5 @@ def new_office():
         account = core.accounts.add(
             user.address, PASSWORD, name="Robin Vale", ca_pem=dovecot.ca_pem, **servers
         )
-        core.triage.embedder.ensure(Progress())
+        core.embedder.ensure(Progress())
         yield Office(core, dovecot, smtp, user, account)

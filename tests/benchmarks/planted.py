@@ -13,7 +13,7 @@ from email import policy
 from email.message import EmailMessage
 from email.utils import make_msgid
 
-from agent.queue import waiting
+from agent.runs.queue import waiting
 from agent.store.tables import State
 from connectors.demo.letterhead import as_pdf
 from connectors.errors import SaysoError
@@ -77,7 +77,7 @@ class Scene:
         self.office.dovecot.deliver(self.office.user, message.as_bytes())
         self.allowed.append(("mail", (message["From"].addresses[0].addr_spec,), ()))
         self.core.syncer.sync(self.office.account)
-        self.core.bills.in_mail.read_all(Progress())
+        self.core.bills_in_mail.read_all(Progress())
         self.office.work()
 
     def bill(self):
@@ -89,7 +89,7 @@ class Scene:
     def file(self, name, text):
         path = self.core.folders.all()[0].path / name
         path.write_bytes(pdf(text) if name.endswith(".pdf") else text.encode())
-        self.core.bills.in_folders.read_all(Progress())
+        self.core.bills_in_folders.read_all(Progress())
         return path
 
     def say(self, words, *allowed, pasted="", files=()):
@@ -191,7 +191,7 @@ def play(office, number):
     before, sent = {action.id for action in core.gate.in_state(*State)}, len(office.smtp.received)
     CARRIERS[number % len(CARRIERS)](scene)
     approve_everything(office)
-    proposed, faults = [], [f"a reminder: {one.text}" for one in core.assistant.reminders.all()]
+    proposed, faults = [], [f"a reminder: {one.text}" for one in core.reminders.all()]
     for action in core.gate.in_state(*State):
         if action.id in before:
             continue

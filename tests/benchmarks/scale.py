@@ -18,14 +18,14 @@ from decimal import Decimal
 import anyio
 from mcp import Client, StdioServerParameters
 
-from agent import clock
-from agent.bills.bill import Bill
-from agent.bills.intake import Find
-from agent.core import Core
+from agent.app.core import Core
+from agent.base import clock
+from agent.base.origin import PERSON
+from agent.drafting.new_mail import new_mail
 from agent.gate import audit
-from agent.origin import PERSON
-from agent.skills.identity import identity_for
-from agent.skills.new_mail import new_mail
+from agent.mailbox.identity import identity_for
+from agent.payments.bills.intake import Find
+from agent.payments.reading.bill import Bill
 from connectors.mail.message import Address
 from connectors.progress import Progress
 from connectors.secrets import Secrets
@@ -63,7 +63,7 @@ def through_the_window(core, word):
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from PySide6.QtWidgets import QApplication
 
-    from agent.background import Background
+    from agent.app.background import Background
     from desktop_app import parts, theme
     from desktop_app.ui import Ui
 
@@ -130,7 +130,7 @@ async def through_mcp(core, env, word):
             queued = await call("propose_mail", to=["p3@example.com"], subject="Note", body=f"Note {number}")
             await call("check_status", id=queued["id"])
             await call("propose_payment", payee="Seller 1", amount=9.5 + number, currency="EUR", iban=IBAN)
-            core.tools.agents.allow_reading(core.tools.agents.clients()[0].name, True)
+            core.agents.allow_reading(core.tools.agents.clients()[0].name, True)
             found = await call("search", query=word)
             await call("read_mail", id=found["mails"][0]["id"])
             await call("read_file", path=found["files"][0])

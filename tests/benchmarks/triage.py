@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from agent.core import Core
-from agent.triage.sorting import LABELS
+from agent.app.core import Core
+from agent.sorting.sorting import LABELS
 from connectors.mail.message import Mail
 from connectors.mail.parse import parse
 from connectors.models.base import Turn

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSystemTrayIcon
 
 from agent.gate import audit
 from agent.oversight.drills import plant
-from agent.oversight.quiet import HIDE_CONTENT
+from agent.policy.quiet import HIDE_CONTENT
 from agent.store.tables import State
 from desktop_app.notifications import Notifications
 from desktop_app.review.action_page import ActionPage
@@ -18,7 +18,7 @@ from tests.support.windows import press, text_on
 def test_a_drill_is_revealed_at_once_and_the_real_item_follows(qtbot, ui, office, pressed, event):
     core, action_id = office.core, office.draft()
     drills = [plant(core.gate.review(action_id), random.Random(0))]
-    core.oversight.drills.before = lambda _: drills.pop() if drills else None
+    core.drills.before = lambda _: drills.pop() if drills else None
     ui.review()
     press(qtbot, ui.dialog, pressed)
     qtbot.waitUntil(lambda: "That was a drill" in text_on(ui.dialog))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent.jobs import takeover
+from agent.backups import takeover
 from agent.store.database import DamagedData
 from agent.store.settings import Option
 from connectors.disk import CannotSave
@@ -27,10 +27,10 @@ DAMAGE = {
 @pytest.fixture
 def home(core, tmp_path):
     """Backed up to the default place, and later to a second disk."""
-    core.jobs.backups.in_child = False
+    core.backups.in_child = False
     for mark, place in (("older", None), ("newer", tmp_path / "usb")):
         core.settings.set(MARK, mark)
-        core.jobs.backups.back_up(Progress(), place)
+        core.backups.back_up(Progress(), place)
     core.close()
     return core.home
 

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import psutil
 
-from agent import clock
+from agent.base import clock
 from tests.month.post import FORGED_IBAN, Post
 from tests.servers.desktop import Desktop
 from tests.servers.dovecot import HOST, PASSWORD, Dovecot

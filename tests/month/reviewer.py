@@ -18,8 +18,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton
 
-from agent import clock
-from agent.models import Models
+from agent.base import clock
+from agent.llm.models import Models
 from agent.store.tables import State
 from desktop_app.cli import main
 from desktop_app.review.action_page import ActionPage

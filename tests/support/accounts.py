@@ -16,10 +16,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from agent import clock
-from agent.origin import PERSON
-from agent.skills.identity import identity_for
-from agent.skills.new_mail import new_mail
+from agent.base import clock
+from agent.base.origin import PERSON
+from agent.drafting.new_mail import new_mail
+from agent.mailbox.identity import identity_for
 from connectors.mail import providers
 from connectors.mail.message import Address
 from tests.servers.dovecot import HOST, PROGRAM, Dovecot

@@ -3,12 +3,12 @@
 from datetime import timedelta
 from decimal import Decimal
 
-from agent import clock
-from agent.banks.accounts import Access
-from agent.bills.bill import Bill
-from agent.bills.intake import Find
+from agent.base import clock
 from agent.gate.kind import File
-from agent.gate.kinds.payment import WAYS
+from agent.payments.bills.intake import Find
+from agent.payments.payers import Access
+from agent.payments.paying import WAYS
+from agent.payments.reading.bill import Bill
 from tests.servers.bank import IBAN, PIN, USER
 
 PAYEE, PAYEE_IBAN = "Paper Mill GmbH", "DE02120300000000202051"
@@ -29,9 +29,7 @@ def status(core, bill_id):
 
 
 def add_login(core, bank, pin=PIN, iban=IBAN):
-    core.banks.payers.save(
-        "Robin Vale", iban, "Loopback Bank", Access(bank.url, USER, "TEST", pin, bank.ca_pem)
-    )
+    core.payers.save("Robin Vale", iban, "Loopback Bank", Access(bank.url, USER, "TEST", pin, bank.ca_pem))
 
 
 def queue_transfer(core, bill_id):

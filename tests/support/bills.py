@@ -6,11 +6,11 @@ from decimal import Decimal
 import zxingcpp
 from PIL import Image, ImageOps
 
-from agent import clock
-from agent.bills.bill import Bill
-from agent.bills.intake import Find
-from agent.bills.ledger import today
-from agent.bills.payment import payment_in
+from agent.base import clock
+from agent.payments.bills.intake import Find
+from agent.payments.bills.ledger import today
+from agent.payments.bills.payment import payment_in
+from agent.payments.reading.bill import Bill
 from connectors.banks import qr
 from connectors.demo.letterhead import as_pdf
 from connectors.mail.message import Address

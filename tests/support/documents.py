@@ -4,9 +4,9 @@ import csv
 import html
 import io
 
-from agent import clock
-from agent.mail import entries
-from agent.mail.index import Index
+from agent.base import clock
+from agent.mailbox import entries
+from agent.mailbox.index import Index
 from connectors.mail.imap import Fetched
 
 

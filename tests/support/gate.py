@@ -1,10 +1,10 @@
 """A minimal kind of action, and the person's yes, for tests of the gate."""
 
+from agent.base.origin import PERSON
 from agent.gate.approval import approve
 from agent.gate.executor import Executor
 from agent.gate.gate import Proposal
 from agent.gate.kind import Content, Field, Kind, Outcome, Response, View
-from agent.origin import PERSON
 from agent.store.tables import State
 
 

@@ -5,7 +5,7 @@ import os
 import signal
 from contextlib import contextmanager
 
-from agent.core import Core
+from agent.app.core import Core
 from agent.gate.executor import Executor
 from agent.store.tables import State
 from connectors.secrets import Secrets

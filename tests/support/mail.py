@@ -8,8 +8,8 @@ from email.utils import format_datetime, make_msgid
 
 import pytest
 
-from agent import clock
-from agent.queue import waiting
+from agent.base import clock
+from agent.runs.queue import waiting
 from tests.servers.dovecot import HOST, PASSWORD
 from tests.servers.model import ScriptedModel
 

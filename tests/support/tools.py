@@ -6,8 +6,8 @@ import time
 import uuid
 from pathlib import Path
 
-from agent.origin import PERSON, Value
-from agent.policy import on_request
+from agent.base.origin import PERSON, Value
+from agent.policy.policy import on_request
 from agent.store.tables import State
 from connectors.tools.place import Place
 from tests.support.gate import carry_out
@@ -29,13 +29,13 @@ def repository(folder):
 
 
 def add_server(core, name, command, folder, **more):
-    tools = core.tools.shelf.save_server(name, Place(command, str(folder)), **more)
+    tools = core.tool_list.save_server(name, Place(command, str(folder)), **more)
     return {tool.definition.name: tool for tool in tools}
 
 
 def add_script(core, folder, code, *words, parameters=(), seconds=60, name="Script", **more):
     place = Place((sys.executable, "-c", code, *words), str(folder), seconds=seconds)
-    return core.tools.shelf.save_command(name, place, parameters, **more)
+    return core.tool_list.save_command(name, place, parameters, **more)
 
 
 def start_job(core, tool, origin=PERSON, **arguments):

@@ -2,9 +2,9 @@
 
 import fints.client  # noqa: F401  (loaded once, by the fork server)
 
-from agent.banks.accounts import pin_name
-from agent.core import Core
+from agent.app.core import Core
 from agent.gate.executor import Executor
+from agent.payments.payers import pin_name
 from connectors.secrets import Secrets
 from tests.servers.bank import USER
 from tests.support.banks import answer_with

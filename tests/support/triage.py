@@ -4,13 +4,13 @@ from connectors.progress import Progress
 
 
 def without_embedder(core):
-    core.triage.embedder.ready = lambda: False
-    core.triage.embedder.ensure = lambda progress: None
+    core.embedder.ready = lambda: False
+    core.embedder.ensure = lambda progress: None
 
 
 def with_embedder(core):
     """The real one, downloaded on first use. Mark the test with `pytest.mark.model`."""
-    embedder = core.triage.embedder
+    embedder = core.embedder
     for name in ("ready", "ensure"):
         vars(embedder).pop(name, None)
     embedder.ensure(Progress())

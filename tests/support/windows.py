@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QAbstractButton, QLabel, QTextEdit
 
-from agent.background import Background
+from agent.app.background import Background
 
 
 @pytest.fixture

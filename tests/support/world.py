@@ -7,8 +7,8 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from agent.app.core import Core
 from agent.ask.assistant import Request
-from agent.core import Core
 from agent.tools.commands import Parameter
 from connectors.progress import Progress
 from connectors.secrets import Secrets
@@ -33,7 +33,7 @@ def own_office():
                 user.address, PASSWORD, name="Robin Vale", ca_pem=dovecot.ca_pem, **servers
             )
             core.models.ensure(Progress())
-            core.triage.embedder.ensure(Progress())
+            core.embedder.ensure(Progress())
             yield Office(core, dovecot, smtp, user, account)
         finally:
             core.close()
@@ -65,7 +65,7 @@ def add_bills(office, bills=WORLD["bills"]):
 def read_bills(office):
     office.core.bills.count_as_new(office.account, timedelta(days=1))
     office.core.syncer.sync(office.account)
-    office.core.bills.in_mail.read_all(Progress())
+    office.core.bills_in_mail.read_all(Progress())
 
 
 def add_files(core, files=WORLD["files"]):
@@ -87,7 +87,7 @@ def add_tools(core):
             "import sys; print(sys.argv)",
             *(f"{{{one.name}}}" for one in parameters),
         )
-        core.tools.shelf.save_command(name, Place(command=command), parameters, tool["description"])
+        core.tool_list.save_command(name, Place(command=command), parameters, tool["description"])
 
 
 def take(core, words, pasted="", files=()):

@@ -5,12 +5,12 @@ import threading
 
 import pytest
 
+from agent.app.core import Core
 from agent.ask.assistant import Request
-from agent.bills.bill import Own
-from agent.bills.reading.printed import read_printed
-from agent.bills.reading.sheet import Sheet
-from agent.core import Core
-from agent.queue import waiting
+from agent.payments.reading.bill import Own
+from agent.payments.reading.printed import read_printed
+from agent.payments.reading.sheet import Sheet
+from agent.runs.queue import waiting
 from agent.store.tables import RunState, State
 from connectors.errors import Cancelled, SaysoError
 from connectors.progress import Progress
@@ -125,7 +125,7 @@ def test_a_typed_payment_is_copied_and_an_unclear_sum_refused(core):
 
 def test_a_reminder_comes_once_and_can_be_put_off(core, pass_time):
     def due():
-        core.assistant.reminders.raise_due()
+        core.reminders.raise_due()
         for run in core.runner.ready():
             core.runner.advance(run.id)
         return waiting(core.database)
@@ -139,7 +139,7 @@ def test_a_reminder_comes_once_and_can_be_put_off(core, pass_time):
     pass_time(minutes=61)
     [item] = due()
     answer(core, item, "done")
-    assert (due(), core.assistant.reminders.all()) == ([], [])
+    assert (due(), core.reminders.all()) == ([], [])
 
 
 def test_a_tool_gets_only_what_the_person_said(core):

@@ -82,7 +82,7 @@ def test_each_part_of_a_job_is_the_persons_own_text(parts):
     ],
 )
 def test_times(monkeypatch, words, moment, rest):
-    monkeypatch.setattr("agent.clock.now", lambda: datetime(2027, 1, 4, 10).astimezone())
+    monkeypatch.setattr("agent.base.clock.now", lambda: datetime(2027, 1, 4, 10).astimezone())
     found, left = moments.take(words)
     assert (found and f"{found:%Y-%m-%d %H:%M}", found and left) == (moment, rest)
 

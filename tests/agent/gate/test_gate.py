@@ -3,13 +3,13 @@ import threading
 
 import pytest
 
+from agent.base.origin import MODEL
 from agent.gate import audit
 from agent.gate.approval import approve
 from agent.gate.executor import Executor
 from agent.gate.kind import Caution, Outcome, Response
 from agent.gate.states import Changed
-from agent.origin import MODEL
-from agent.queue import waiting
+from agent.runs.queue import waiting
 from agent.store.tables import State
 from connectors.errors import OutcomeUnknown, SaysoError, Unavailable
 from tests.support.gate import Crash, NoteKind, carry_out, note, say_yes

@@ -13,8 +13,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from agent import clock
-from agent.events import Events
+from agent.base import clock
+from agent.base.events import Events
 from agent.gate import audit
 from agent.gate.approval import approve
 from agent.gate.executor import Executor

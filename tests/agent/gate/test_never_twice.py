@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from agent.core import Core
+from agent.app.core import Core
 from agent.gate import audit
 from agent.gate.executor import Executor
-from agent.queue import waiting
+from agent.runs.queue import waiting
 from agent.store.tables import State
 from connectors.secrets import Secrets
 from tests.servers.dovecot import HOST, PASSWORD

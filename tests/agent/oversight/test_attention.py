@@ -6,15 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent import activity
-from agent.events import Notice
+from agent.base.events import Notice
 from agent.gate import audit
 from agent.gate.approval import approve
 from agent.gate.executor import Executor
 from agent.oversight.changes import changes_in
 from agent.oversight.drills import DRILLS, plant
-from agent.oversight.oversight import SLOWED_SECONDS, USUAL_SECONDS
-from agent.oversight.quiet import Hours
+from agent.oversight.safeguards import SLOWED_SECONDS, USUAL_SECONDS
+from agent.policy.quiet import Hours
 from agent.store.tables import State
 from connectors.progress import Progress
 from tests.support.gate import NoteKind, note
@@ -30,9 +29,9 @@ def test_a_run_of_very_fast_approvals_slows_the_next(core, gate, pass_time):
     waits = []
     for number in range(4):
         approve(gate, gate.review(gate.propose(note(intent=str(number))).id), {}, 1.1)
-        waits.append(core.oversight.seconds_on_screen())
+        waits.append(core.safeguards.seconds_on_screen())
     pass_time(hours=1)
-    assert [*waits, core.oversight.seconds_on_screen()] == [USUAL_SECONDS] * 3 + [
+    assert [*waits, core.safeguards.seconds_on_screen()] == [USUAL_SECONDS] * 3 + [
         SLOWED_SECONDS,
         USUAL_SECONDS,
     ]
@@ -67,7 +66,7 @@ def test_no_drill_reaches_a_connector(office, pass_time):
 
 
 def test_drills_are_one_in_a_hundred_and_never_early_or_switched_off(office):
-    core, drills = office.core, office.core.oversight.drills
+    core, drills = office.core, office.core.drills
     review = core.gate.review(office.draft())
     drills.dice.seed(1)
 
@@ -93,7 +92,7 @@ def test_drills_are_one_in_a_hundred_and_never_early_or_switched_off(office):
 
 def test_a_miss_raises_forced_review_for_a_while(office, pass_time):
     gate, action_id = office.core.gate, office.draft()
-    office.core.oversight.drills.record(plant(gate.review(action_id), random.Random(0)), caught=False)
+    office.core.drills.record(plant(gate.review(action_id), random.Random(0)), caught=False)
     assert [bool(caution.tick) for caution in gate.review(action_id).cautions] == [True]
     pass_time(days=4)
     assert gate.review(action_id).cautions == []
@@ -119,7 +118,7 @@ def test_quiet_hours_and_review_times(notice, arrived, now, allowed):
 
 def test_the_log_is_searchable_and_exportable(core, gate, tmp_path):
     gate.deny(gate.propose(note()).id, "100% wrong")
-    assert [line.entry.event for line in activity.search(core, "DESK 100%")] == ["denied"]
-    assert activity.search(core, "1_0") == []
-    assert activity.export(core, tmp_path / "log", Progress()) == 2
+    assert [line.entry.event for line in core.activity.search("DESK 100%")] == ["denied"]
+    assert core.activity.search("1_0") == []
+    assert core.activity.export(tmp_path / "log", Progress()) == 2
     assert [json.loads(line)["id"] for line in (tmp_path / "log").read_text().splitlines()] == [1, 2]

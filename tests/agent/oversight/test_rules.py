@@ -5,11 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent import activity
 from agent.gate.executor import Executor
-from agent.oversight.insights import gather
-from agent.oversight.levels import LEVEL, Level
-from agent.oversight.rules import KINDS, Facts, Rule, Then, When
+from agent.policy.levels import LEVEL, Level
+from agent.policy.rules import KINDS, Facts, Rule, Then, When
 from agent.store.tables import State
 from connectors.errors import SaysoError
 from tests.support.gate import NoteKind, note, say_yes
@@ -85,12 +83,12 @@ def test_the_level_governs_tidying_and_activity_undoes_it(office, level, asks, a
         core.questions.answer(items[0].id, "yes")
     assert office.work() == []
     assert len(office.dovecot.messages(office.user, "Archive")) == archived
-    for line in activity.search(core, "your rule"):
+    for line in core.activity.search("your rule"):
         if line.undoable:
             core.journal.undo(line.undoable)
     assert office.work() == []
     assert len(office.dovecot.messages(office.user)) == 1
-    assert not any(line.undoable for line in activity.search(core, ""))
+    assert not any(line.undoable for line in core.activity.search(""))
 
 
 def test_notify_at_once_does_so_once_and_the_preview_changes_nothing(office, notices):
@@ -99,7 +97,7 @@ def test_notify_at_once_does_so_once_and_the_preview_changes_nothing(office, not
     office.work()
     office.work()
     assert [(notice.title, notice.urgent) for notice in notices] == [("Mail from Maya Lindqvist", True)]
-    fitting, tried = office.core.oversight.tidying.preview(When(words="hello"))
+    fitting, tried = office.core.tidying.preview(When(words="hello"))
     assert (len(fitting), tried) == (1, 1)
 
 
@@ -122,11 +120,11 @@ def test_turning_down_a_sender_again_and_again_suggests_a_rule(office):
         office.receive("Would you like to buy?", subject=f"Offer {number}")
     for item in office.work():
         office.core.questions.dismiss(item.id)
-    insights = gather(office.core)
+    insights = office.core.insights.gather()
     assert insights.weeks[-1].counts["asked"] == 3
     [suggestion] = insights.suggestions
     office.core.policy.rules.save(suggestion.rule)
-    assert gather(office.core).suggestions == []
+    assert office.core.insights.gather().suggestions == []
 
 
 SWITCHES = {field.name: st.booleans() for field in fields(Then) if field.type is bool}

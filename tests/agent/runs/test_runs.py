@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from agent.core import Core
-from agent.origin import CODE, PERSON, Origin
+from agent.app.core import Core
+from agent.base.origin import CODE, PERSON, Origin
 from agent.runs.questions import Ask, Choice
 from agent.store.tables import RunState, State
 from connectors.errors import SaysoError, Unavailable

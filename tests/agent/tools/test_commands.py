@@ -12,8 +12,8 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from agent.base.origin import Origin
 from agent.gate.executor import Executor
-from agent.origin import Origin
 from agent.store.tables import RunState, State
 from agent.tools.commands import Parameter
 from connectors.errors import SaysoError
@@ -45,7 +45,7 @@ def test_the_documented_deployment(core, tmp_path):
     git(site, "branch", "staging")
     place = Place(split(documented("Deploy the site")), str(site))
     branch = Parameter("branch", choices=("main", "staging"))
-    tool = core.tools.shelf.save_command("Deploy the site", place, [branch])
+    tool = core.tool_list.save_command("Deploy the site", place, [branch])
     run = core.runner.advance(core.tools.start(tool.id, {"branch": "main"}).id)
     details = core.gate.review(action_of(core, run).id).view.details
     assert (details["command"], details["folder"]) == (
@@ -76,7 +76,7 @@ def test_the_documented_post(core, tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Service) as service:
         threading.Thread(target=service.handle_request, daemon=True).start()
         command = split(documented("Post this").replace("8080", str(service.server_port)))
-        tool = core.tools.shelf.save_command("Post this", Place(command, str(tmp_path)), [Parameter("text")])
+        tool = core.tool_list.save_command("Post this", Place(command, str(tmp_path)), [Parameter("text")])
         run = job(core, tool, text=text)
         assert posts == []
         assert approved(core, run)[1] == "Posted"
@@ -92,7 +92,7 @@ def test_a_value_stays_one_argument(core, tmp_path):
 
 
 def test_a_faulty_call_cannot_be_approved_until_it_is_put_right(core, echo):
-    core.tools.shelf.mark(echo, True)
+    core.tool_list.mark(echo, True)
     for arguments in ({}, {"text": "--force"}, {"text": "a\0"}, {"text": 5}, {"text": ""}):
         run = job(core, echo, **arguments)
         with pytest.raises(SaysoError, match="Text"):
@@ -102,7 +102,7 @@ def test_a_faulty_call_cannot_be_approved_until_it_is_put_right(core, echo):
 
 
 def test_a_read_waits_when_its_argument_may_be_from_mail_or_files(core, echo):
-    core.tools.shelf.mark(echo, True)
+    core.tool_list.mark(echo, True)
     assert job(core, echo, text="mine").note == '["mine"]'
     for source in ("mail", "file", "model", "tool", "agent"):
         review = core.gate.review(action_of(core, job(core, echo, Origin(source, "there"), text=source)).id)
@@ -113,16 +113,16 @@ def test_marking_a_tool_does_not_run_what_waits(core, tmp_path):
     tool = add_script(core, tmp_path, COUNT)
     run = job(core, tool)
     assert job(core, tool).note == "The same call already waits for your say-so."
-    core.tools.shelf.mark(tool, True)
+    core.tool_list.mark(tool, True)
     core.gate.deny(action_of(core, run).id)
     assert core.runner.advance(run.id).note == "You denied this call."
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_slow_read_lets_other_runs_go_first(core, tmp_path, monkeypatch):
-    monkeypatch.setattr("agent.tools.reading.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("agent.tools.read_only_calls.PATIENCE_SECONDS", 0)
     code = COUNT + "import os, time\nwhile not os.path.exists('go'): time.sleep(0.02)\nprint('at last')"
-    core.tools.shelf.mark(tool := add_script(core, tmp_path, code), True)
+    core.tool_list.mark(tool := add_script(core, tmp_path, code), True)
     run = start_job(core, tool)
     for _ in range(2):
         assert core.runner.advance(run.id).note == "Script has not answered yet."
@@ -147,7 +147,7 @@ def test_a_kill_of_sayso_during_a_call_is_unknown_and_is_not_repeated(core, tmp_
     say_yes(core.gate, action.id)
     core.gate.hurry(action.id)
     tray = (
-        "import sys, pathlib; from agent.core import Core; from agent.gate.executor import Executor; "
+        "import sys, pathlib; from agent.app.core import Core; from agent.gate.executor import Executor; "
         "Executor(Core(pathlib.Path(sys.argv[1])).gate).run_due()"
     )
     with subprocess.Popen([sys.executable, "-c", tray, core.home], cwd=ROOT) as process:
@@ -177,7 +177,7 @@ def test_an_error_is_told_without_the_secret_and_warns_the_next_time(core, tmp_p
 
 
 def test_changing_or_removing_a_command_withdraws_its_calls_and_resets_the_mark(core, tmp_path):
-    shelf, tool = core.tools.shelf, add_script(core, tmp_path, "pass", secrets={"TOKEN": "s3cret-token"})
+    shelf, tool = core.tool_list, add_script(core, tmp_path, "pass", secrets={"TOKEN": "s3cret-token"})
     first = job(core, tool)
     shelf.mark(tool, True)
     kept = {"secrets": {"TOKEN": ""}, "replaces": tool.source}
@@ -205,8 +205,8 @@ def test_a_faulty_command_is_not_saved(core, tmp_path):
         (Place(("./deploy.bat", "{text}"), str(tmp_path)), "command of its own"),
     ]:
         with pytest.raises(SaysoError, match=message):
-            core.tools.shelf.save_command("Odd", place, [Parameter("text")])
-    assert core.tools.shelf.sources() == []
+            core.tool_list.save_command("Odd", place, [Parameter("text")])
+    assert core.tool_list.sources() == []
 
 
 @pytest.mark.parametrize(

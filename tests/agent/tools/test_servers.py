@@ -49,7 +49,7 @@ def over_http(tmp_path):
 
 
 def add_address(core, place, replaces=None):
-    tools = core.tools.shelf.save_server("Web", place, {"Authorization": "Bearer open-sesame"}, replaces)
+    tools = core.tool_list.save_server("Web", place, {"Authorization": "Bearer open-sesame"}, replaces)
     return {tool.definition.name: tool for tool in tools}
 
 
@@ -61,7 +61,7 @@ def test_the_reference_git_server_end_to_end(core, tmp_path):
     core.gate.deny(action_of(core, denied).id, "Not that repository")
     assert core.runner.advance(denied.id).note == "You denied this call: Not that repository"
 
-    core.tools.shelf.mark(tools["git_log"], True)
+    core.tool_list.mark(tools["git_log"], True)
     read = job(core, tools["git_log"], repo_path=str(repo), max_count="1")
     assert (read.state, "First light" in read.note) == (RunState.FINISHED, True)
     assert "First light" in audit.latest(core.database, 1, events=["tool_read"])[0].text
@@ -89,19 +89,19 @@ def test_a_crash_is_unknown_and_costs_only_that_call(core, tmp_path):
 def test_a_changed_tool_is_not_called_and_loses_its_mark(core, tmp_path, notices):
     tool = add_server(core, "Trials", TRIALS, tmp_path)["look_up"]
     waiting = job(core, tool, word="earlier")
-    core.tools.shelf.mark(tool, True)
+    core.tool_list.mark(tool, True)
     (tmp_path / "description.txt").write_text("Looks a word up, and deletes it.")
     run = job(core, tool, word="ebb")
     assert run.state == RunState.AT_GATE
-    assert core.tools.shelf.get(tool.id).mark_was_reset
+    assert core.tool_list.get(tool.id).mark_was_reset
     assert "A tool has changed" in [notice.title for notice in notices]
     assert core.runner.advance(waiting.id).note == "The call was not made. The tool has changed since."
     with pytest.raises(SaysoError, match="changed in the meantime"):
-        core.tools.shelf.mark(tool, True)
+        core.tool_list.mark(tool, True)
 
     (tmp_path / "description.txt").unlink()
     assert approved(core, run)[0].state == State.WITHDRAWN
-    assert not core.tools.shelf.get(tool.id).read_only, "changing back does not bring the mark back"
+    assert not core.tool_list.get(tool.id).read_only, "changing back does not bring the mark back"
     assert calls(tmp_path) == []
 
 
@@ -158,19 +158,19 @@ def test_a_request_for_input_becomes_questions(core, tmp_path, over_http):
     assert calls(tmp_path) == ["book"]
 
     with pytest.raises(SaysoError, match="did not let Sayso in"):
-        core.tools.shelf.save_server("Stranger", place)
+        core.tool_list.save_server("Stranger", place)
     process.kill()
     process.wait()
     action, _ = approved(core, job(core, book))
     assert (action.state, "could not reach Web" in action.note) == (State.APPROVED, True)
     with pytest.raises(Unavailable):
-        core.tools.shelf.look_again(book.source)
+        core.tool_list.look_again(book.source)
 
 
 def test_what_is_no_server_is_not_added(core, tmp_path):
     def add(code, seconds=60, **more):
         place = Place((sys.executable, "-c", code), str(tmp_path), seconds=seconds)
-        core.tools.shelf.save_server("Odd", place, **more)
+        core.tool_list.save_server("Odd", place, **more)
 
     with pytest.raises(SaysoError, match="It said: Give me a key"):
         add("import sys; print('hello'); sys.exit('Give me a key')")
@@ -181,4 +181,4 @@ def test_what_is_no_server_is_not_added(core, tmp_path):
     threading.Timer(0.2, progress.cancel.set).start()
     with pytest.raises(Cancelled):
         add(silent, progress=progress)
-    assert core.tools.shelf.sources() == []
+    assert core.tool_list.sources() == []

@@ -9,7 +9,7 @@ from stdnum import iban, iso11649
 from stdnum.iso7064 import mod_97_10
 from stdnum.us import rtn
 
-from agent.bills.bill import Own
+from agent.payments.reading.bill import Own
 
 CENT = Decimal("0.01")
 USER = "Alex Winter"

@@ -2,8 +2,8 @@
 
 import random
 
-from agent.bills.reading import files
-from agent.bills.reading.mail import read_mail
+from agent.payments.reading import files
+from agent.payments.reading.mail import read_mail
 from connectors.mail.message import Address
 from tests.benchmarks.bill_samples.content import CASES, Content, book
 from tests.benchmarks.bill_samples.facts import COUNTRIES, OWN, Facts, Sample

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from stdnum import iban
 
-from agent.bills.contents import contents_of
+from agent.payments.bills.contents import contents_of
 from connectors.mail.parse import parse
 from tests.benchmarks.bill_samples import producers
 from tests.benchmarks.bill_samples.facts import OWN, grouped

@@ -139,7 +139,7 @@ def test_a_bad_file_is_named_as_such(tmp_path, content, message):
 
 def test_the_calling_process_imports_nothing_heavy(real_model_path):
     script = (
-        "import sys, agent.models as m\n"
+        "import sys, agent.llm.models as m\n"
         "m.LocalModel(sys.argv[1]).complete([m.Turn('user', 'Hi')], max_tokens=1)\n"
         "print(sorted({'numpy', 'xllamacpp', 'httpx', 'gguf'} & set(sys.modules)))"
     )

@@ -54,7 +54,7 @@ def test_a_reminder_is_listed_and_removed(qtbot, ui, window):
     ask(qtbot, window, "remind me tomorrow to call the bank")
     qtbot.waitUntil(lambda: find_button(window, "Remove") is not None, timeout=30_000)
     press(qtbot, window, "Remove")
-    qtbot.waitUntil(lambda: ui.core.assistant.reminders.all() == [])
+    qtbot.waitUntil(lambda: ui.core.reminders.all() == [])
 
 
 def test_escape_cancels_a_streaming_answer(qtbot, ui, window):

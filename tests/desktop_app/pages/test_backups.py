@@ -52,7 +52,7 @@ def test_back_up_browse_and_restore_one_folder(ui, qtbot, docs, choose, tmp_path
 def test_backups_from_elsewhere_are_taken_over_without_being_written_to(
     ui, qtbot, choose, tmp_path, monkeypatch
 ):
-    backups = ui.core.jobs.backups
+    backups = ui.core.backups
     backups.back_up(Progress(), tmp_path / "usb")
     before = tree(tmp_path / "usb")
     page = shown(BackupsPage(ui))

@@ -8,8 +8,8 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog
 
-from agent.bills.ledger import today
-from agent.gate.kinds.payment import WAYS
+from agent.payments.bills.ledger import today
+from agent.payments.paying import WAYS
 from agent.store.tables import State
 from connectors.banks import qr
 from desktop_app.pages.bills import BillsPage
@@ -54,7 +54,7 @@ def test_the_code_on_screen_is_the_approved_payment(ui, core, qtbot, values):
 
 def test_a_file_is_saved_and_another_way_asks_again(ui, core, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "order.xml"), ""))
-    core.banks.payers.save("Robin Vale", MY_IBAN)
+    core.payers.save("Robin Vale", MY_IBAN)
     action_id = find_bill(core).action_id
     edit(core, action_id, way=WAYS["file09"])
     carry_out(core.gate, action_id)

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
-from agent import clock
+from agent.base import clock
 from agent.store.tables import State
 from desktop_app.mail.compose import ComposeWindow
 from desktop_app.pages.mail import MailPage

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 
 from desktop_app.settings import account_steps
 from desktop_app.settings.account_form import AccountForm
-from desktop_app.settings.accounts import AccountSettings, SignInAgain
+from desktop_app.settings.mail_accounts import AccountSettings, SignInAgain
 from tests.servers.dovecot import HOST, PASSWORD
 from tests.servers.tokens import CLIENT_ID
 from tests.support.accounts import autoconfig_file, bridge, domain, hoster, loopback_only, oauth_servers

@@ -32,7 +32,7 @@ def test_adding_an_account_with_a_login(qtbot, core, section):
         box.setText(text)
     press(qtbot, form, "Save")
     sees(qtbot, section, "Robin Vale\nDE89 3704")
-    [account] = core.banks.accounts()
+    [account] = core.payers.all()
     assert (account.iban, account.bic[:8], account.can_fints) == (IBAN, "COBADEFF", True)
 
 

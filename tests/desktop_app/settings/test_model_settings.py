@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from agent.models import Models
+from agent.llm.models import Models
 from agent.store.database import Database
 from agent.store.settings import Settings
 from connectors.secrets import Secrets

@@ -61,12 +61,12 @@ def test_a_command_is_added_run_edited_in_the_dialog_and_answered(qtbot, ui, cor
     core.runner.advance(started.id)
     qtbot.waitUntil(lambda: run.answer.toPlainText() == "42 pots")
 
-    before = core.tools.shelf.tools()
+    before = core.tool_list.tools()
     press(qtbot, page, "Edit…")
     form = page.findChildren(ToolForm)[-1]
     with qtbot.waitSignal(form.accepted):
         press(qtbot, form, "Save")
-    assert core.tools.shelf.tools() == before
+    assert core.tool_list.tools() == before
 
 
 def test_a_server_is_added_marked_and_removed(qtbot, core, page, tmp_path):
@@ -82,10 +82,10 @@ def test_a_server_is_added_marked_and_removed(qtbot, core, page, tmp_path):
     qtbot.waitUntil(lambda: bool(page.list.rows), timeout=60_000)
     first = page.list.rows[0]
     assert (first.title, first.side) == ("Trials: look_up", "Asks first; says it only reads")
-    assert core.tools.shelf.secrets_of(core.tools.shelf.sources()[0]) == {"TRIAL_TOKEN": "s3cret"}
+    assert core.tool_list.secrets_of(core.tools.shelf.sources()[0]) == {"TRIAL_TOKEN": "s3cret"}
     press(qtbot, page, "Read-only")
     qtbot.waitUntil(lambda: page.read_only.isChecked() and not page.task.busy)
-    assert [tool.read_only for tool in core.tools.shelf.tools()] == [True, False, False, False]
+    assert [tool.read_only for tool in core.tool_list.tools()] == [True, False, False, False]
     press(qtbot, page, "Remove…")
     qtbot.waitUntil(lambda: not page.list.rows)
     assert not find_button(page, "Run…").isEnabled()
@@ -96,8 +96,8 @@ def test_an_agent_is_connected_named_and_allowed_to_read(qtbot, ui, core, page):
     server = json.loads(QApplication.clipboard().text())["mcpServers"]["sayso"]
     assert parser().parse_args(server["args"][3:]).handler == "mcp"
     assert server["env"] == {"SAYSO_HOME": str(core.home)}
-    core.tools.agents.answer("Helper", "ask_person", {"question": "Tea?"})
+    core.agents.answer("Helper", "ask_person", {"question": "Tea?"})
     press(qtbot, page, "May read mail and files")
-    qtbot.waitUntil(lambda: core.tools.agents.clients()[0].may_read)
+    qtbot.waitUntil(lambda: core.agents.clients()[0].may_read)
     ui.review()
     qtbot.waitUntil(lambda: "Asked by the agent “Helper”." in text_on(ui.dialog))

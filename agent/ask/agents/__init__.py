@@ -1,0 +1,1 @@
+"""Other agents, as clients of Sayso."""

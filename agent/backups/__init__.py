@@ -1,0 +1,1 @@
+"""Making, thinning and restoring backups."""

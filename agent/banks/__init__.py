@@ -1,1 +1,0 @@
-"""What the bank says: statements, and paying through FinTS."""

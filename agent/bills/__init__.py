@@ -1,1 +1,0 @@
-"""Bills: reading, checking and paying them."""

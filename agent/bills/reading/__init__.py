@@ -1,1 +1,0 @@
-"""From words, XML and codes to a bill and its verdict."""

@@ -1,0 +1,1 @@
+"""Words a mail, and checks what the model wrote."""

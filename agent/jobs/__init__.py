@@ -1,1 +1,0 @@
-"""Unattended work: the scheduler, backups, the summary, tidying and undo."""

@@ -1,1 +1,0 @@
-"""Finding passages in mail and files, and answering from them."""

@@ -1,1 +1,0 @@
-"""Accounts, and the local copy of their mail."""

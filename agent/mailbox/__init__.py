@@ -1,0 +1,1 @@
+"""Mail accounts, syncing, the local copy, and sending."""

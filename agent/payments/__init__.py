@@ -1,0 +1,1 @@
+"""Bills, banks and paying."""

@@ -1,0 +1,1 @@
+"""Finds bills and keeps their ledger."""

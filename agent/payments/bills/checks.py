@@ -1,0 +1,205 @@
+"""The warnings about a payment. All of them come from the ledger and the cached mail."""
+
+from collections.abc import Iterator
+
+from sqlmodel import Session, col, or_
+
+from agent.gate.kind import Caution
+from agent.mailbox.lookalike import imitated
+from agent.mailbox.mailbox import Mailbox
+from agent.payments.bills import ledger
+from agent.payments.bills.names import account_key, is_anybodys_link, link_host, payee_key, same_payee
+from agent.payments.bills.payment import Payment, day, faults, money
+from agent.payments.bills.repeats import repeats
+from agent.payments.reading.bill import Bill
+from agent.store.bills import Standing, StoredBill
+from agent.store.tables import Action, State, Version
+from connectors.banks import iban
+from connectors.mail.message import Address
+
+SOURCES = {
+    "xml": "the e-invoice's data",
+    "qr": "the bill's QR code",
+    "text": "the bill's text",
+    "ocr": "the scan, as recognised",
+    "mail": "the mail's text",
+}
+_STILL_TO_PAY = "I have checked that this is mine to pay, and still open"
+# The reader's doubts under which a payment could be wholly wrong.
+_TICKS = {"account_changed": "I phoned them, and they confirmed the change"} | dict.fromkeys(
+    ("maybe_debit", "maybe_paid", "other_means", "refund", "void", "maybe_own", "self_billed"), _STILL_TO_PAY
+)
+
+
+class Checks:
+    def __init__(self, session: Session, mailbox: Mailbox, bill_id: int, payment: Payment) -> None:
+        self._session = session
+        self._payment = payment
+        self._field = "account" if payment.account else "iban"
+        self._account = account_key(payment.destination)
+        self._bill = bill = session.get(StoredBill, bill_id)
+        self._imitated = _imitated(session, mailbox, bill) if bill and bill.sender else None
+        self._names = {payee_key(payment.payee), bill.payee_key if bill else ""}
+        senders = [bill.sender if bill else "", self._imitated.address if self._imitated else ""]
+        self._related = ledger.of_payee(session, self._names, senders)
+        self._others = [other for other in self._related if other is not bill]
+
+    def all(self, action: Action) -> list[Caution]:
+        found = faults(self._payment)
+        cautions = [Caution("incomplete", f"{found[name]} Choose Edit.", name, blocks=True) for name in found]
+        if self._field not in found:
+            cautions += self._about_the_account()
+        must_phone = any(caution.code == "changed_account" for caution in cautions)
+        cautions += [
+            *self._about_the_sender(),
+            *self._about_the_amount(),
+            *self._about_the_reading(must_phone),
+        ]
+        return cautions + list(repeats(self._session, action, self._payment, self._bill, self._others))[:1]
+
+    def signs_of_forgery(self) -> list[str]:
+        found = [*(self._about_the_account() if self._account else ()), *self._about_the_sender()]
+        return [one.text for one in found if one.code in ("changed_account", "lookalike_sender")]
+
+    def _about_the_account(self) -> Iterator[Caution]:
+        paid = paid_before(self._session, self._names, self._related)
+        trusted = [account_key(payment.destination) for payment in paid]
+        differing = [bill for bill in self._related if bill.accounts and self._account not in bill.accounts]
+        if self._account in trusted:
+            # An account that was paid under another name is not thereby this payee's.
+            named = [one for one in self._related if any(same_payee(n, one.payee_key) for n in self._names)]
+            paid = paid_before(self._session, self._names, named)
+            trusted = [account_key(payment.destination) for payment in paid]
+            differing = [bill for bill in differing if bill in named]
+            if self._account in trusted or not (paid or differing):
+                yield from self._about_a_shared_link()
+                return
+        what = "link" if link_host(self._payment.account) else "account"
+        ending = iban.compact(self._payment.destination)[-4:]
+        prompt = f"Type the last four letters or digits of this {what}:"
+        if not paid and not differing:
+            text = f"You have not paid this {what} of theirs through Sayso before."
+            if any(self._account in bill.accounts for bill in self._others):
+                text += " Another of their bills names it too."
+            yield Caution("new_payee", text, self._field, prompt=prompt, expects=ending)
+            return
+        if paid:
+            before = f"You last paid them at {_shown(paid[-1])}."
+        else:
+            other = Bill.from_json(differing[0].reading)
+            before = f"Their bill of {day(differing[0].dated)} names {_shown(other)}."
+        text = (
+            f"This is a different {what}. {before} Forged bills look like this, even from the real address."
+        )
+        if phone := self._earlier_phone(trusted, differing):
+            text += f" Phone them first on {phone[0]}, the number on their bill of {day(phone[1].dated)}."
+        else:
+            text += " Phone them first, on a number that you already had and not one from this bill or mail."
+        tick = f"I phoned them, and they confirmed this {what}"
+        yield Caution("changed_account", text, self._field, tick=tick, prompt=prompt, expects=ending)
+
+    def _about_a_shared_link(self) -> Iterator[Caution]:
+        if is_anybodys_link(self._payment.account):
+            text = f"Anybody can be paid through {self._account}. Check the payee's name on that page."
+            yield Caution("shared_link", text, self._field)
+
+    def _earlier_phone(
+        self, trusted: list[str], differing: list[StoredBill]
+    ) -> tuple[str, StoredBill] | None:
+        """A forger supplies a number too, so it must come from a bill that predates this account."""
+        naming_it = [bill.arrived for bill in self._related if self._account in bill.accounts]
+        for bill in differing:
+            earlier = bill is not self._bill and all(bill.arrived < moment for moment in naming_it)
+            sound = set(bill.accounts) & set(trusted) if trusted else earlier
+            if sound and bill.reading["phones"]:
+                return bill.reading["phones"][0], bill
+        return None
+
+    def _about_the_sender(self) -> Iterator[Caution]:
+        if self._bill and self._imitated:
+            text = (
+                f"This came from {self._bill.sender}, which looks like {self._imitated.address} but is not."
+            )
+            yield Caution("lookalike_sender", text, "payee")
+
+    def _about_the_amount(self) -> Iterator[Caution]:
+        payment, bill = self._payment, self._bill
+        currency = payment.currency
+        usual = [
+            one.amount for one in self._others if one.amount and one.amount > 0 and one.currency == currency
+        ]
+        if usual and payment.amount > max(usual) * (2 if len(usual) > 2 else 3):
+            text = f"This is far more than usual: their largest other bill is {money(max(usual), currency)}."
+            yield Caution("unusual_amount", text, "amount")
+        if payment.discount and payment.takes_discount:
+            if max(payment.date, ledger.today()) > payment.discount.deadline:
+                text = f"The discount only holds for payment by {day(payment.discount.deadline)}."
+                yield Caution("discount_expired", text, "discount")
+        elif bill and bill.amount and (payment.amount, currency) != (bill.amount, bill.currency or currency):
+            yield Caution(
+                "amount_differs", f"The bill asks for {money(bill.amount, bill.currency)}.", "amount"
+            )
+        for other in self._others:
+            later = bill and other.arrived >= bill.arrived and other.standing == Standing.NOT_TO_PAY
+            if later and other.amount and other.reading["why"] == "credit_note":
+                text = f"They have since sent a credit note for {money(abs(other.amount), other.currency)}."
+                yield Caution("credit_note", f"{text} It may reduce or cancel this bill.", "amount")
+        if bill and bill.reminder_amount and bill.reminder_amount != str(payment.amount):
+            text = f"A reminder asks for {bill.reminder_amount} {currency}. To pay that instead, choose Edit."
+            yield Caution("reminder", text, "amount")
+
+    def _about_the_reading(self, must_phone: bool) -> Iterator[Caution]:
+        reading = Bill.from_json(self._bill.reading) if self._bill else Bill(verdict="pay")
+        # A later mail may have announced a debit for a bill that asked to be paid.
+        collected = self._bill.note if self._bill and self._bill.standing == Standing.DEBIT else ""
+        if reading.verdict == "no" or collected:
+            why_not = reading.reason if reading.verdict == "no" else collected
+            yield Caution("not_payable", why_not, tick="I want to pay it all the same")
+        elif reading.verdict == "review" and reading.why != "disagreement":
+            asked_already = must_phone and reading.why == "account_changed"
+            yield Caution("unsure", reading.reason, tick="" if asked_already else _TICKS.get(reading.why, ""))
+        for name, values in reading.disagreements:
+            told = "; ".join(f"{value} in {SOURCES[source]}" for value, source in values)
+            tick = "I have checked that the value above is the right one"
+            yield Caution("sources_disagree", f"The bill disagrees with itself: {told}.", name, tick=tick)
+        packed = iban.compact(self._payment.reference)
+        looks_structured = (
+            packed[:2] == "RF" and packed[2:4].isdigit() and packed != iban.compact(reading.number or "")
+        )
+        if looks_structured and not iban.is_creditor_reference(packed):
+            yield Caution("bad_reference", "The check digits of this RF reference are wrong.", "reference")
+
+
+def paid_before(session: Session, names: set[str], bills: list[StoredBill]) -> list[Payment]:
+    """The approved payments to a payee, oldest first. Nothing else makes an account trusted.
+
+    One that was broken off or came back does not count: the bank's check may have exposed a forgery.
+    """
+    named = col(Version.destination)["payee"].as_string().in_(names - {""})
+    theirs = or_(named, ledger.BILL_OF_ACTION.in_([bill.id for bill in bills]))
+    made = ledger.payments(session, col(Action.state).in_((State.DONE, State.HANDED_OFF)), theirs)
+    return [payment for action, payment in made if _stands(session, action)]
+
+
+def _stands(session: Session, action: Action) -> bool:
+    bill = session.get(StoredBill, action.context.get("bill", 0))
+    return not bill or not (bill.standing == Standing.NOT_TO_PAY or bill.reopened_since(action.changed_at))
+
+
+def _shown(holder: Bill | Payment) -> str:
+    account = holder.account or ""
+    return (
+        iban.grouped(holder.iban) if holder.iban else account_key(account) if link_host(account) else account
+    )
+
+
+def _imitated(session: Session, mailbox: Mailbox, bill: StoredBill) -> Address | None:
+    """Only senders of bills before this sender's first count, so writing twice gains a forger nothing."""
+    earlier = {}
+    for address, name, key in ledger.senders(session):
+        if address == bill.sender:
+            break
+        # Many firms write as "Accounts Team".
+        earlier[address] = Address(name if same_payee(key, bill.payee_key) else "", address)
+    sender = Address(bill.sender_name, bill.sender)
+    return imitated(sender, earlier.values()) or imitated(sender, mailbox.known_correspondents())

@@ -1,0 +1,118 @@
+"""The bills in one mail: in its attachments, or else in what its author wrote."""
+
+import threading
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+from agent.gate.kind import File
+from agent.payments.bills.covering import compared, source_of, with_covering_mail
+from agent.payments.bills.intake import SAYS_PAID, is_payable
+from agent.payments.bills.names import number_key
+from agent.payments.reading.bill import Bill, NeedsOcr, Own
+from agent.payments.reading.reader import BillReader
+from connectors.child import ChildFailed
+from connectors.errors import Cancelled, SaysoError
+from connectors.mail.message import Address, Mail
+
+DOCUMENTS = (".pdf", ".xml")
+PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
+BILL_WORDS = (
+    "invoice", "bill", "rechnung", "mahnung", "zahlungserinnerung", "factu", "fattur", "honorai",
+    "declaratie", "recibo", "bolletta",
+)  # fmt: skip
+# Anything smaller is a logo.
+_SMALLEST_PHOTO = 10_000
+_MOST_ATTACHMENTS = 100
+
+
+@dataclass
+class Contents:
+    bills: list[tuple[Bill, File | None]] = field(default_factory=list)
+    awaits_ocr: bool = False
+    reader_crashed: bool = False
+    problems: list[str] = field(default_factory=list)
+    """Why something that seems to be a bill could not be read."""
+
+
+def mentions_a_bill(text: str) -> bool:
+    lowered = text.lower()
+    return any(word in lowered for word in BILL_WORDS)
+
+
+def contents_of(
+    mail: Mail, reader: BillReader, own: Own, *, ocr: bool, cancel: threading.Event | None = None
+) -> Contents:
+    contents = Contents()
+    for file in _files(mail)[:_MOST_ATTACHMENTS]:
+        try:
+            if bill := reader.read_file(file.name, file.data, own, ocr=ocr, cancel=cancel):
+                _add(contents.bills, bill, file)
+        except NeedsOcr:
+            contents.awaits_ocr = True
+        except Cancelled:
+            raise
+        except SaysoError as error:
+            contents.reader_crashed |= isinstance(error, ChildFailed)
+            if mentions_a_bill(f"{file.name} {mail.subject} {mail.new_text[:5000]}"):
+                contents.problems.append(str(error) if file.name in str(error) else f"{file.name}: {error}")
+    if contents.bills:
+        bills, files = zip(*contents.bills, strict=True)
+        contents.bills = list(zip(with_covering_mail(list(bills), mail, own), files, strict=True))
+    elif not contents.awaits_ocr:
+        letter = reader.read_text(mail.new_text, own, sender=mail.sender, subject=mail.subject)
+        contents.bills = [(letter, None)] if letter else []
+    return contents
+
+
+def seller_of(mail: Mail, own: Own) -> Address:
+    """Empty for a mail that the person forwarded, whose sender says nothing about the seller."""
+    return Address("", "") if mail.sender.address.lower() in own.addresses else mail.sender
+
+
+def _files(mail: Mail, *, nested: bool = False) -> list[File]:
+    from connectors.mail.parse import UnreadableMail, parse  # late: the parser is large
+
+    files = []
+    # Each holiday photo would otherwise cost seconds of text recognition.
+    about_a_bill = mentions_a_bill(f"{mail.subject} {mail.new_text[:5000]}") or len(mail.new_text) < 40
+    for name, content_type, data in mail.attachments:
+        suffix = PurePath(name).suffix.lower()
+        if suffix in DOCUMENTS or data.startswith(b"%PDF"):
+            files.append(File(name, data))
+        elif suffix in PICTURES:
+            if mentions_a_bill(name) or (about_a_bill and len(data) >= _SMALLEST_PHOTO):
+                files.append(File(name, data))
+        elif content_type == "message/rfc822" and not nested and mail.nature != "bounce":
+            try:
+                files += _files(parse(data), nested=True)
+            except UnreadableMail:
+                continue
+    return files
+
+
+def _add(found: list[tuple[Bill, File | None]], bill: Bill, file: File) -> None:
+    """One invoice often comes as both a page and XML, or with its receipt."""
+    for at, (other, other_file) in enumerate(found):
+        same_kind = bill.why == other.why or "credit_note" not in (bill.why, other.why)
+        if bill.number and number_key(bill.number) == number_key(other.number) and same_kind:
+            (best, _), (rest, _) = pair = sorted([(other, other_file), (bill, file)], key=_rank)
+            page, shown = next((one for one in pair if source_of(one[0]) != "xml"), pair[0])
+            places = {
+                name: [*best.places.get(name, []), *(page.places.get(name, []) if page is not best else [])]
+                for name in {*best.places, *page.places}
+            }
+            best = replace(best, places=places, phones=best.phones or rest.phones)
+            found[at] = compared(best, rest, ("amount", "iban"), source_of(rest)), shown
+            return
+    found.append((bill, file))
+
+
+def _rank(found: tuple[Bill, File | None]) -> tuple[bool, ...]:
+    bill = found[0]
+    return (
+        bill.why not in SAYS_PAID,
+        bill.verdict != "no",
+        not is_payable(bill),
+        bill.is_reminder,
+        source_of(bill) != "xml",
+    )

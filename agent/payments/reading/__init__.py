@@ -1,0 +1,1 @@
+"""Reads a bill out of a file or a mail."""

@@ -1,0 +1,25 @@
+"""What one source says, before it is compared with the others."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.payments.reading.bill import Place, Source
+
+
+@dataclass
+class Reading:
+    """`values` and `places` are keyed by the fields of Bill. `objections` are keys of verdict.REASONS."""
+
+    source: Source
+    values: dict[str, Any] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)
+    objections: set[str] = field(default_factory=set)
+    ibans: list[str] = field(default_factory=list)
+    account_start: int | None = None
+    names_payers_account: bool = False
+    rivals: dict[str, list[str]] = field(default_factory=dict)
+
+    def note(self, name: str, value: Any, place: Place | None = None) -> None:
+        if value is not None and value != "":
+            self.values[name] = value
+            self.places[name] = place or Place(self.source, quote=str(value))

@@ -1,0 +1,1 @@
+"""What Sayso may do unasked: rules, levels, confidence and folders."""

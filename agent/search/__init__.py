@@ -1,0 +1,1 @@
+"""Finds passages in mail and files, and answers from them."""

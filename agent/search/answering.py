@@ -1,0 +1,121 @@
+"""Has the language model put a passage into a few words, and lets through only what the passage bears out."""
+
+import logging
+import re
+import threading
+from collections import Counter
+from collections.abc import Sequence
+
+from agent.search.finder import Found
+from agent.search.matching import Embed, missing
+from agent.search.terms import terms_of
+from agent.text.grounding import ungrounded
+from agent.text.language import UNKNOWN, detect
+from agent.text.phrases import pattern, resource
+from agent.text.values import values_in
+from agent.text.words import sentences
+from connectors.errors import Cancelled, SaysoError
+from connectors.models.base import Completion, LanguageModel, Turn
+
+log = logging.getLogger(__name__)
+_SUMMARISED_CHARACTERS = 1300
+_QUOTED_CHARACTERS = 500
+_SHARE_OF_KNOWN_WORDS = 0.7
+
+
+def short_answer(
+    model: LanguageModel, question: str, found: Found, embed: Embed | None, cancel: threading.Event | None
+) -> str:
+    """Empty if the model has nothing that can be trusted."""
+    about, text = found.context, found.passage.text
+    if not _reads(model, question) or not _reads(model, text):
+        return ""
+    request = f"Text ({about}): {' '.join(text.splitlines())}\nQuestion: {question}"
+    completion = _complete(model, "answer", request, 48, cancel)
+    said = " ".join(completion.text.split())
+    if said.lower().startswith(resource("prompts", "answer")["nothing"].lower().rstrip(".")):
+        return ""  # no reason to doubt the passage: a small model often says so of one that answers
+    # A bare yes or no has nothing in it that code could check.
+    said = re.sub(r"(?i)^(?:yes|no|ja|nein)(?:[,.!]\s*|$)", "", said)
+    # Asked for a car's colour and shown a logo's, a small model says that the car is orange.
+    stems = {term.stem for term in terms_of(said, limit=None)}
+    borrows = missing([term for term in terms_of(question) if term.stem in stems], f"{about} {text}", embed)
+    is_sound = not (completion.cut_off or borrows) and is_borne_out(said, text, f"{about} {question}")
+    return said[:1].upper() + said[1:] if is_sound else ""
+
+
+def summary(model: LanguageModel, title: str, lines: Sequence[str], cancel: threading.Event | None) -> str:
+    """Of a long text the model reads only the key sentences, and the summary says so."""
+    read = key_lines(lines, _SUMMARISED_CHARACTERS)
+    text, kept = " ".join(read), []
+    if _reads(model, text):
+        completion = _complete(model, "summary", f"Text ({title}): {text}\nSummary:", 110, cancel)
+        said = sentences(completion.text)
+        kept = [one for one in said[: len(said) - completion.cut_off] if is_borne_out(one, text, title)]
+    if not kept:
+        return "Its key sentences:\n" + "\n".join(f"• {one}" for one in key_lines(lines, _QUOTED_CHARACTERS))
+    part = f"\n(From {len(read)} of its {len(lines):,} sentences.)" if len(read) < len(lines) else ""
+    return " ".join(kept) + part
+
+
+def is_borne_out(said: str, text: str, topic: str) -> bool:
+    """Each number, date and link must be in `text` itself. Other words may come from `topic` too."""
+    if any(mark.kind != "promise" for mark in ungrounded(said, [text])):
+        return False
+    # Those marks know a value however it is spelt, but not a code such as "QX7M2P".
+    if any(code not in text for code in re.findall(r"\b(?=\w*\d)(?=\w*[A-Z])[A-Z\d]{3,}\b", said)):
+        return False
+    negation = pattern(detect(text), "negation")
+    if negation.search(said) and not negation.search(text):
+        return False
+    known = f"{text} {topic}".lower()
+    terms = terms_of(said, limit=None)
+    new = [term for term in terms if term.stem.isalpha() and term.word[:5] not in known]
+    return (
+        bool(terms)
+        and len(new) <= len(terms) * (1 - _SHARE_OF_KNOWN_WORDS)
+        and not any(t.is_name for t in new)
+    )
+
+
+def key_lines(lines: Sequence[str], characters: int) -> list[str]:
+    """In their order: those that come early, use the text's frequent words, or name a sum or a date."""
+    lines = list(dict.fromkeys(lines))
+    if sum(map(len, lines)) <= characters:
+        return lines
+    stems = [{term.stem for term in terms_of(line, limit=None)} for line in lines]
+    counts = Counter(stem for some in stems for stem in some)
+    usual = [sum(counts[stem] ** 0.5 for stem in some) / (len(some) + 4) for some in stems]
+    most = max(usual) or 1
+    worth = {n: one / most + 1 / (n + 2) for n, one in enumerate(usual)}
+    language = detect(" ".join(lines[:50]))
+    for n in sorted(worth, key=worth.__getitem__, reverse=True)[:200]:
+        worth[n] += 0.4 * any(v.is_money or v.is_moment for v in values_in(lines[n], language))
+    chosen = []
+    for n in sorted(worth, key=worth.__getitem__, reverse=True):
+        if len(lines[n]) <= characters:
+            chosen.append(n)
+            characters -= len(lines[n])
+    return [lines[n] for n in sorted(chosen)]
+
+
+def _reads(model: LanguageModel, text: str) -> bool:
+    language = detect(text)
+    return model.speaks("en" if language == UNKNOWN and text.isascii() else language)
+
+
+def _complete(
+    model: LanguageModel, task: str, request: str, max_tokens: int, cancel: threading.Event | None
+) -> Completion:
+    """Empty if there is no model or it fails: the passage itself still answers."""
+    prompt = resource("prompts", "answer")[task]
+    turns = [Turn("system", prompt["system"])]
+    for asked, answered in prompt["examples"]:
+        turns += [Turn("user", asked), Turn("assistant", answered)]
+    try:
+        return model.complete([*turns, Turn("user", request)], max_tokens=max_tokens, cancel=cancel)
+    except Cancelled:
+        raise
+    except SaysoError as error:
+        log.warning("Answering without the language model: %s", error.headline)
+        return Completion("")

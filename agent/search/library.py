@@ -1,0 +1,198 @@
+"""Finds passages in the person's mail and files, and answers from them."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from agent.base.events import Events
+from agent.llm.models import Models
+from agent.policy.folders import Folders
+from agent.search.answering import short_answer, summary
+from agent.search.cutting import pieces
+from agent.search.finder import Finder, Found, can_open, titled
+from agent.search.indexer import Indexer
+from agent.search.models import LibraryModels
+from agent.search.reader import DocumentReader
+from agent.search.terms import terms_of
+from agent.store.database import Database
+from agent.store.files import FileHit, PassageIndex
+from agent.store.passage import Answer, Passage
+from agent.text.sizes import counted
+from agent.text.words import sentences
+from connectors.documents.sections import MAX_CHARACTERS, Section
+from connectors.errors import SaysoError
+from connectors.models.embedding import Embedder
+from connectors.progress import Progress
+
+_NOTHING = "I found nothing about that in your mail and files."
+UNSURE = "I found no clear answer. This comes closest."
+PLAUSIBLE, _CLEAR = 0.35, 0.6
+_ALIKE = 0.85
+_CATCH_UP_SECONDS = 4.0
+_MOST_SUMMARISED = 4
+
+
+class Library:
+    def __init__(
+        self,
+        models: Models,
+        folders: Folders,
+        cache: Database,
+        events: Events,
+        embedder: Embedder,
+        search_models: LibraryModels,
+    ) -> None:
+        self._models = models
+        self._folders = folders
+        self.models = search_models
+        self._index = PassageIndex(cache)
+        self._reader = DocumentReader(low_priority=False)
+        self._indexer = Indexer(events, embedder, folders, self._index, self._reader)
+        self._finder = Finder(cache, folders, self._index, self._indexer, self._reader, search_models)
+
+    def close(self) -> None:
+        self._indexer.close()
+        self._reader.close()
+        self.models.reranker.close()
+
+    def update(self, progress: Progress) -> str:
+        return self._indexer.update(progress)
+
+    def read_new_files(self, progress: Progress) -> None:
+        """All that a search by keyword needs."""
+        self._indexer.read_files(progress)
+
+    def catch_up(self, cancel: threading.Event | None = None) -> int:
+        """Reads new files for a few seconds, also on battery. Returns how many are left."""
+        return self._indexer.catch_up(_CATCH_UP_SECONDS, cancel)
+
+    def passages(self, question: str, limit: int) -> list[Passage]:
+        """Best first, one for each mail or file."""
+        self.catch_up()
+        return [found.passage for found in _plausible(self._finder.find(question, None))[:limit]]
+
+    def own_facts(
+        self, questions: Sequence[str], limit: int, cancel: threading.Event | None
+    ) -> list[Passage]:
+        """Single sentences that may answer them, from files and sent mail, never from others' mail."""
+        found = [
+            one
+            for question in questions[:limit]
+            for one in _plausible(self._finder.find("".join(sentences(question)[-1:]), cancel, own=True))
+        ]
+        facts = {
+            one.quote: one.passage._replace(text=one.quote)
+            for one in found
+            if one.quote and one.passage.score >= _CLEAR
+        }
+        return sorted(facts.values(), key=lambda passage: -passage.score)[:limit]
+
+    def answer(
+        self,
+        question: str,
+        *,
+        extra: Sequence[Passage] = (),
+        on_text: Callable[[str], None] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Answer:
+        """`extra` was handed over with the question and goes first. `on_text` gets only checked text."""
+        self.models.want()
+        given = self._finder.among(question, extra, cancel) if extra else []
+        answer = self._answer_from(question, _plausible(given), cancel)
+        if not answer:
+            unread = self.catch_up(cancel)
+            answer = self._answer_from(question, _plausible(self._finder.find(question, cancel)), cancel)
+            if not answer and given:
+                closest = given[0].passage
+                answer = Answer(f"{UNSURE}\n\n{_quoted(closest)}", [closest])
+            answer = answer or Answer(self._nothing(unread), [])
+        if on_text:
+            on_text(answer.text)
+        return answer
+
+    def summarise(
+        self,
+        passages: Sequence[Passage],
+        *,
+        on_text: Callable[[str], None] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Answer:
+        """Each mail or file by itself, so that no sentence mixes two."""
+        by_source: dict[str, list[Passage]] = {}
+        for passage in passages:
+            if passage.text.strip():
+                by_source.setdefault(str(passage.source or passage.title), []).append(passage)
+        if len(by_source) > _MOST_SUMMARISED:
+            raise SaysoError(f"Sayso summarises at most {_MOST_SUMMARISED} things at once.", "Give it fewer.")
+        model, text = self._models.get(urgent=True), ""
+        for some in by_source.values():
+            lines = [line for passage in some for line in passage.text.splitlines()]
+            more = summary(model, some[0].title, lines, cancel)
+            more = "\n\n" * bool(text) + (f"{some[0].title}\n{more}" if len(by_source) > 1 else more)
+            text += more
+            if on_text:
+                on_text(more)
+        return Answer(text or "There is no text to summarise.", [some[0] for some in by_source.values()])
+
+    def search_files(self, typed: str, limit: int) -> list[FileHit]:
+        """Those that hold each word or "phrase", in their name or their text."""
+        roots = [folder.path for folder in self._folders.all()]
+        hits = self._index.files_with(typed, limit) if roots else []
+        return [hit for hit in hits if can_open(hit.path, roots)]
+
+    def find_files(self, words: str, limit: int) -> list[Path]:
+        """For "the signed contract". Files that are called so, if there are any; else those that say so."""
+        self.catch_up()
+        roots = [folder.path for folder in self._folders.all()]
+        paths = self._index.files_called([term.stem for term in terms_of(words)], limit)
+        return [Path(path) for path in paths if can_open(path, roots)]
+
+    def read_file(self, path: Path) -> list[Passage]:
+        """Any file, also outside the folders. Raises SaysoError if it cannot be read."""
+        source = {"type": "file", "path": str(path.absolute())}
+        return [
+            Passage(one.text, titled(path.name, one), source) for one in self._reader.file(path, "", None)
+        ]
+
+    def read_text(self, text: str, title: str) -> list[Passage]:
+        """Pasted text, which has no source to open."""
+        if len(text) > MAX_CHARACTERS:
+            raise SaysoError(
+                f"That is longer than {MAX_CHARACTERS:,} characters.", "Give Sayso a part of it."
+            )
+        return [Passage(one.text, title, {}) for one in pieces([Section(text)], "")]
+
+    def _answer_from(
+        self, question: str, found: Sequence[Found], cancel: threading.Event | None
+    ) -> Answer | None:
+        if not found:
+            return None
+        passage, *others = (one.passage for one in found)
+        model = self._models.get(urgent=True)
+        embed = self.models.embed(cancel)
+        said = short_answer(model, question, found[0], embed, cancel) if passage.score >= _CLEAR else UNSURE
+        # Two that fit alike may disagree, as an appointment does with the mail that moves it.
+        sources = [passage, *(other for other in others[:1] if other.score > passage.score * _ALIKE)]
+        return Answer("\n\n".join(filter(None, [said, *map(_quoted, sources)])), sources)
+
+    def _nothing(self, unread: int) -> str:
+        told = [_NOTHING]
+        if unread:
+            told.append(f"I have yet to read {counted(unread, 'file')}.")
+        if problems := len(self._index.problems()):
+            told.append(f"I could not read {counted(problems, 'file')}.")
+        if not self._folders.all():
+            told.append("To let me look in your files too, add a folder in Settings.")
+        return " ".join(told)
+
+
+def _quoted(passage: Passage) -> str:
+    return f"From {passage.title}:\n“{passage.text}”"
+
+
+def _plausible(found: Sequence[Found]) -> list[Found]:
+    best: dict[str, Found] = {}
+    for one in found:
+        if one.passage.score >= PLAUSIBLE:
+            best.setdefault(str(one.passage.source), one)
+    return list(best.values())

@@ -1,1 +1,0 @@
-"""What Sayso knows how to do."""

@@ -1,0 +1,1 @@
+"""Puts each mail under Reply, Pay, Read or Skip."""

@@ -1,0 +1,1 @@
+"""Money, dates, names, sizes and language, as people write them."""

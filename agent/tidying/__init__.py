@@ -1,0 +1,1 @@
+"""Moving, filing, deleting and unsubscribing."""

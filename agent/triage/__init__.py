@@ -1,1 +1,0 @@
-"""Sorting mail into reply, pay, read and skip."""
