@@ -10,9 +10,9 @@ from agent.gate.kind import File
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.contents import DOCUMENTS, PICTURES, mentions_a_bill
 from agent.payments.bills.intake import RECENT, Find
+from agent.payments.bills.searches import Searches, explained
 from agent.payments.reading.bill import NeedsOcr
 from agent.payments.reading.reader import MAX_BYTES, BillReader
-from agent.payments.self._searches import Searches, explained
 from agent.policy.folders import Folders
 from agent.policy.policy import Policy
 from agent.store.bills import BillSearch
