@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from agent.mailbox.index import Index
 from agent.search.cutting import pieces
-from agent.search.library import JOB
 from agent.search.reader import DocumentReader
 from connectors.child import ChildFailed
 from connectors.documents.sections import Section
@@ -84,7 +83,7 @@ def test_a_file_that_crashes_the_reader_is_tried_twice(core, files, monkeypatch)
 def test_on_battery_the_job_waits_and_a_question_does_not(core, files, monkeypatch):
     monkeypatch.setattr("connectors.machine.reason_to_wait", lambda: "the computer is on battery")
     files({"a.txt": "The heron nests by the weir."})
-    core.scheduler.jobs = {JOB: core.scheduler.jobs[JOB]}
+    core.scheduler.jobs = {"library": core.scheduler.jobs["library"]}
     core.scheduler.run_due()
     assert core.scheduler.waiting() == {"Indexing mail and files": "the computer is on battery"}
     assert core.library.update in [job.work for job in core.passes.jobs]
