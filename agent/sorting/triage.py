@@ -15,9 +15,11 @@ from agent.mailbox.accounts import Accounts
 from agent.mailbox.mailbox import Mailbox
 from agent.policy.confidence import Confidence
 from agent.policy.policy import Policy
+from agent.sorting.asks import Asked, questions_in
 from agent.sorting.classifier import OWED, Context, decide
 from agent.sorting.features import LAYERS, Reading, read
 from agent.sorting.lessons import Experience, Lessons
+from agent.sorting.pages import Owner, sheets
 from agent.sorting.sorting import Label, Sorting
 from agent.store.bills import BillSighting, has_bill
 from agent.store.cache import StoredMail
@@ -82,6 +84,10 @@ class Triage:
         vectors = self._embed(reading, progress) if self._embedder.ready() else []
         sorting = self._decide(mail, reading, vectors, owed, self._lessons.experience())
         return replace(sorting, confidence=self._confidence.calibrated("sorting", sorting.confidence))
+
+    def asks_in(self, mail: Mail) -> list[Asked]:
+        """What the mail asks of the person, in order. Their own mail asks it of its recipient."""
+        return questions_in(mail.new_text, sheets(mail, Owner.of([])))
 
     def sorting_of(self, key: str) -> Sorting | None:
         with self._database.read() as session:

@@ -1,0 +1,131 @@
+"""What a mail asks of the person: the model's scores for each word, made into whole quotations."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from agent.sorting.kinds import ASK_KINDS, BEGINS, FIRST_KIND, INSIDE, AskKind
+from agent.sorting.pages import Mark, Sheet
+from connectors.models.tagging import Tagged
+
+__all__ = ["AskKind", "Asked", "asks_by_model", "questions_in"]
+
+_MOST_ASKS = 12
+_LONGEST_BEFORE = 240
+_IS_ASKED, _BEGINS_ANEW = 0.5, 0.5
+_SENTENCE_END = re.compile(r"[.!?…。？！؟][\"'”»)]*$")
+_ABBREVIATION = re.compile(
+    r"\(?(?:\w\.)+|(?i:mrs?|ms|dr|prof|st|nr|ca|bzw|ggf|inkl|incl|approx|vs|sra?)\.|\d\d\."
+)
+_QUESTION_END = re.compile(r"[?？؟][!\"'”»)]*$")
+_CLAUSE_END = (",", ";", ":", "，", "-", "–", "—")
+_BULLET = re.compile(r"[-*•–]|\(?\w{1,2}\)|\d{1,2}\.")
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    text: str
+    """The quotation `mail.new_text[start:end]`, on one line."""
+    kind: AskKind
+    start: int
+    end: int
+    before: str
+    """The sentence that leads up to it, or nothing."""
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    opens_sentence: bool
+    inside: float = 0.0
+    begins: float = 0.0
+    kinds: Sequence[float] = ()
+
+
+def asks_by_model(text: str, sheets: list[Sheet], tagged: list[Tagged]) -> list[Asked]:
+    """In the order of the mail. `tagged` has the scores of the first sheets, or of all."""
+    scores = [
+        row
+        for sheet, page in zip(sheets, tagged, strict=False)
+        for row in page.words[sheet.first : sheet.first + len(sheet.spans)]
+    ]
+    words = [
+        word._replace(inside=_chance(row[INSIDE]), begins=_chance(row[BEGINS]), kinds=row[FIRST_KIND:])
+        for word, row in zip(_words(text, sheets), scores, strict=False)
+    ]
+    found: list[range] = []
+    for clause in _clauses(words):
+        if fmean(words[n].inside for n in clause) < _IS_ASKED:
+            continue
+        if found and found[-1].stop == clause.start and words[clause.start].begins < _BEGINS_ANEW:
+            found[-1] = range(found[-1].start, clause.stop)
+        else:
+            found.append(clause)
+    return _quoted(text, words, [(part, _kind(words[part.start : part.stop])) for part in found])
+
+
+def questions_in(text: str, sheets: list[Sheet]) -> list[Asked]:
+    """Without the model: each sentence that ends in a question mark, as an open ask."""
+    words = _words(text, sheets)
+    sentences = _cut([word.opens_sentence for word in words])
+    return _quoted(
+        text, words, [(one, "open") for one in sentences if _QUESTION_END.search(words[one[-1]].text)]
+    )
+
+
+def _chance(log_odds: float) -> float:
+    return 0.5 + math.tanh(log_odds / 2) / 2
+
+
+def _words(text: str, sheets: list[Sheet]) -> list[_Word]:
+    words: list[_Word] = []
+    for sheet in sheets:
+        for (start, end), word in zip(sheet.spans, sheet.page.words[sheet.first :], strict=False):
+            last = words[-1].text if words else "."
+            ended = _SENTENCE_END.search(last) and not _ABBREVIATION.fullmatch(last)
+            words.append(_Word(start, end, text[start:end], bool(ended) or Mark.STARTS_LINE in word.marks))
+    return words
+
+
+def _cut(opens: list[bool]) -> Iterator[range]:
+    starts = [n for n, one in enumerate(opens) if one]
+    return map(range, starts, [*starts[1:], len(opens)])
+
+
+def _clauses(words: list[_Word]) -> Iterator[range]:
+    return _cut(
+        [
+            word.opens_sentence
+            or words[n - 1].text.endswith(_CLAUSE_END)
+            or (word.inside > _IS_ASKED and word.begins > _BEGINS_ANEW)
+            for n, word in enumerate(words)
+        ]
+    )
+
+
+def _kind(words: list[_Word]) -> AskKind:
+    totals = [sum(word.kinds[n] * word.inside for word in words) for n in range(len(ASK_KINDS))]
+    return ASK_KINDS[totals.index(max(totals))]
+
+
+def _quoted(text: str, words: list[_Word], found: list[tuple[range, AskKind]]) -> list[Asked]:
+    asks: dict[str, Asked] = {}
+    for part, kind in found:
+        first = part.start + bool(len(part) > 1 and _BULLET.fullmatch(words[part.start].text))
+        start = words[first].start
+        end = start + len(text[start : words[part[-1]].end].rstrip(" \n" + "".join(_CLAUSE_END)))
+        quotation = " ".join(text[start:end].split())
+        if any(map(str.isalnum, quotation)):
+            asks.setdefault(quotation, Asked(quotation, kind, start, end, _before(words, part.start)))
+    return list(asks.values())[:_MOST_ASKS]
+
+
+def _before(words: list[_Word], place: int) -> str:
+    """For an ask in mid-sentence, that sentence's beginning."""
+    start = next((n for n in reversed(range(place - 1)) if words[n].opens_sentence), 0)
+    before = " ".join(word.text for word in words[start:place])
+    return before if len(before) <= _LONGEST_BEFORE else before[-_LONGEST_BEFORE:].partition(" ")[2]
