@@ -99,7 +99,7 @@ def test_taking_over_waits_until_the_database_is_closed_and_keeps_the_old_one(co
     aside = take_over_restored(core.home)
     with opened(core.home) as now, opened(aside) as old:
         assert (len(now.folders.all()), len(old.folders.all())) == (1, 0)
-        assert not now.jobs.backups.takeover_is_staged()
+        assert not now.backups.takeover_is_staged()
 
 
 def test_damaged_data_is_not_taken_over(core, backups):
@@ -134,9 +134,9 @@ def test_an_unplugged_disk_notifies_once_and_its_mount_point_stays_empty(
 def test_a_fresh_installation_does_not_bury_the_backup_that_it_is_to_restore(core, backups, docs, tmp_path):
     name = backups.back_up(Progress(), tmp_path / "usb").snapshot.name
     with opened(tmp_path / "new") as new:
-        new.jobs.backups.choose_place(tmp_path / "usb")
+        new.backups.choose_place(tmp_path / "usb")
         daily(new)
-        assert snapshots.names(new.jobs.backups.place()) == [name]
+        assert snapshots.names(new.backups.place()) == [name]
 
 
 def test_restore_says_when_it_passes_over_a_damaged_snapshot(core, backups, docs, tmp_path):

@@ -97,11 +97,11 @@ def test_a_correction_stops_or_starts_the_reply_and_stays(office):
     triage = office.core.triage
     arrives(office, "Can we meet on Thursday?", "Meeting")
     key = key_of(office, "Meeting")
-    triage.correct(key, "read")
+    office.core.reply_starter.correct(key, "read")
     assert office.work() == [] and triage.sorting_of(key).label == "read"
-    triage.correct(key, "reply")
+    office.core.reply_starter.correct(key, "reply")
     assert [item.kind for item in office.work()] == ["question"]
-    assert [right for _, _, right in triage.confidence.history("sorting")] == [False]
+    assert [right for _, _, right in office.core.confidence.history("sorting")] == [False]
 
 
 def test_a_list_mail_cannot_be_put_under_reply(office):

@@ -33,8 +33,9 @@ def details(office, action):
 
 
 def test_a_new_mail_goes_as_typed_and_a_forward_carries_the_original(office):
-    actions = office.core.mail_actions
-    action = actions.compose(Typed(office.address, f"{SENDER}, ", "bo@example.net", "Hi", "thu  ok"))
+    action = office.core.composer.compose(
+        Typed(office.address, f"{SENDER}, ", "bo@example.net", "Hi", "thu  ok")
+    )
     shown = details(office, action)
     assert (shown["to"], shown["cc"], shown["body"]) == (
         ["maya@harbour.example"],
@@ -42,7 +43,9 @@ def test_a_new_mail_goes_as_typed_and_a_forward_carries_the_original(office):
         "thu  ok",
     )
     keys = [key_of(office, office.receive(text)) for text in ("The first.", "The second.")]
-    forwards = [actions.compose(Typed(office.address, "bo@example.net", forwards=key)) for key in keys]
+    forwards = [
+        office.core.composer.compose(Typed(office.address, "bo@example.net", forwards=key)) for key in keys
+    ]
     assert carry_out(office.core.gate, forwards[1].id).state == State.DONE
     sent = parsed(office.sent_folder()[0])
     assert sent["Subject"] == "Fwd: Thursday" and "The second." in sent.get_content()

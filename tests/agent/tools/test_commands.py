@@ -177,21 +177,21 @@ def test_an_error_is_told_without_the_secret_and_warns_the_next_time(core, tmp_p
 
 
 def test_changing_or_removing_a_command_withdraws_its_calls_and_resets_the_mark(core, tmp_path):
-    shelf, tool = core.tool_list, add_script(core, tmp_path, "pass", secrets={"TOKEN": "s3cret-token"})
+    tool_list, tool = core.tool_list, add_script(core, tmp_path, "pass", secrets={"TOKEN": "s3cret-token"})
     first = job(core, tool)
-    shelf.mark(tool, True)
+    tool_list.mark(tool, True)
     kept = {"secrets": {"TOKEN": ""}, "replaces": tool.source}
     assert add_script(core, tmp_path, "pass", seconds=5, **kept).read_only
     changed = add_script(core, tmp_path, "print()", **kept)
     assert (changed.id, changed.read_only) == (tool.id, False)
-    assert shelf.secrets_of(changed.source) == {"TOKEN": "s3cret-token"}
+    assert tool_list.secrets_of(changed.source) == {"TOKEN": "s3cret-token"}
     assert "has changed" in core.runner.advance(first.id).note
     second = job(core, tool)
-    shelf.remove(tool.source)
+    tool_list.remove(tool.source)
     assert "was removed" in core.runner.advance(second.id).note
     assert (core.tools.available(), job(core, tool).state) == ([], RunState.FAILED)
     with pytest.raises(SaysoError, match="is missing"):
-        shelf.secrets_of(tool.source)
+        tool_list.secrets_of(tool.source)
 
 
 def test_a_faulty_command_is_not_saved(core, tmp_path):

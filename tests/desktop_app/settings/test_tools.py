@@ -82,7 +82,7 @@ def test_a_server_is_added_marked_and_removed(qtbot, core, page, tmp_path):
     qtbot.waitUntil(lambda: bool(page.list.rows), timeout=60_000)
     first = page.list.rows[0]
     assert (first.title, first.side) == ("Trials: look_up", "Asks first; says it only reads")
-    assert core.tool_list.secrets_of(core.tools.shelf.sources()[0]) == {"TRIAL_TOKEN": "s3cret"}
+    assert core.tool_list.secrets_of(core.tool_list.sources()[0]) == {"TRIAL_TOKEN": "s3cret"}
     press(qtbot, page, "Read-only")
     qtbot.waitUntil(lambda: page.read_only.isChecked() and not page.task.busy)
     assert [tool.read_only for tool in core.tool_list.tools()] == [True, False, False, False]

@@ -201,8 +201,8 @@ def test_a_wrong_pin_is_tried_once(core, bank, pay, fault):
     restarted = Core(core.home, core.secrets)
     assert carry_out(restarted.gate, restarted.gate.propose_again(action.id).id).state == State.FAILED
     assert restarted.scheduler.jobs["fetch statements"].work(Progress()) == ""
-    for account in restarted.banks.accounts():
-        restarted.banks.payers.save(account.holder, account.iban, "Renamed", account.access)
+    for account in restarted.payers.all():
+        restarted.payers.save(account.holder, account.iban, "Renamed", account.access)
         with pytest.raises(SaysoError, match="will not try it again"):
             restarted.banks.fetch(account.iban, Progress())
     restarted.close()

@@ -143,7 +143,7 @@ def test_a_line_that_may_have_paid_the_bill_is_shown_before_the_yes(core):
     assert "on_statement" not in warnings(core, bill.action_id)
     core.banks.import_statement("b.csv", csv_of((-1, "-119.00", "HARBOUR PRINT", "", "R-100")))
     assert warnings(core, bill.action_id)["on_statement"].tick
-    core.matcher.rule_out(core.banks.matcher.suggestions()[0].line.id, bill.id)
+    core.matcher.rule_out(core.matcher.suggestions()[0].line.id, bill.id)
     assert "on_statement" not in warnings(core, bill.action_id)
 
 
