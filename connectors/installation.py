@@ -1,5 +1,6 @@
 """This copy of Sayso: its version, and how it is started."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -10,6 +11,11 @@ APP_ID = "app.sayso.Sayso"
 def is_frozen() -> bool:
     """Whether an installer brought this copy, with a Python of its own inside."""
     return bool(getattr(sys, "frozen", False))
+
+
+def has_display() -> bool:
+    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
 
 
 def version() -> str:

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication
 
 from agent.app.background import Background
 from agent.runs.queue import waiting
-from desktop_app import theme
+from desktop_app.app.windows import Windows
 from desktop_app.session import Session
-from desktop_app.ui import Ui
+from desktop_app.widgets import theme
 from tests.support.commands import call
 
 FOLDER = Path(__file__).parents[1] / "docs" / "screenshots"
@@ -41,7 +41,7 @@ def main():
         [mail, *_], _ = call(core, "search", "tote bags")
         [reply], _ = call(core, "reply", mail["message_id"], "--say", NOTES)
         payment = next(item for item in waiting(core.database) if "Druckerei" in item.title)
-        ui = Ui(core, Background(core), session.post_office)
+        ui = Windows(core, Background(core), session.post_office)
         for name, item in (("reply", reply["id"]), ("payment", payment.name)):
             ui.review(item)
             save(ui.dialog, name)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from desktop_app.arguments import parser
+from desktop_app.cli.arguments import parser
 from desktop_app.session import Session
 from tests.support.bills import invoice_pdf
 from tests.support.commands import call
@@ -43,7 +43,7 @@ def test_each_example_runs_on_the_demo(tmp_path, monkeypatch, real_model_path):
 def test_the_table_of_commands_names_each_option():
     table = (ROOT / "docs" / "commands.md").read_text("utf-8")
     options = re.findall(
-        r'add_argument\(\s*"(--[a-z-]+)"', (ROOT / "desktop_app/arguments.py").read_text("utf-8")
+        r'add_argument\(\s*"(--[a-z-]+)"', (ROOT / "desktop_app/cli/arguments.py").read_text("utf-8")
     )
     assert options and [option for option in options if option not in table] == []
 

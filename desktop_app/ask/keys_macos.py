@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from quickmachotkey import constants, quickHotKey
 
-from desktop_app.ask.shortcut import Release
+from desktop_app.ask.grabbing import Release
 
 # Qt calls the Command key Control, and the Control key Meta.
 _MASKS = {

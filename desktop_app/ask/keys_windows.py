@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractNativeEventFilter, QCoreApplication, Qt
 
-from desktop_app.ask.shortcut import Release, Taken
+from desktop_app.ask.grabbing import Release, Taken
 
 _WM_HOTKEY, _MOD_NOREPEAT, _VK_F1, _ID = 0x0312, 0x4000, 0x70, 0x5A50
 _MASKS = {

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSocketNotifier, Qt
 from Xlib import XK, X, display, error
 
 from connectors.errors import SaysoError
-from desktop_app.ask.shortcut import Release, Taken
+from desktop_app.ask.grabbing import Release, Taken
 
 _MASKS = {
     Qt.KeyboardModifier.ShiftModifier: X.ShiftMask,

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QKeySequenceEdit, QWidget
 
 from connectors import installation
 from connectors.errors import SaysoError
-from desktop_app.ask.shortcut import SHORTCUT, is_possible, key_name
-from desktop_app.settings.switch import store
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, card, column, heading, row
+from desktop_app.ask.shortcut import SHORTCUT, Shortcut, is_possible, key_name
+from desktop_app.widgets.basic import Banner, Label, button, card, column, heading, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.options import Options
+from desktop_app.widgets.text_box import TextBox
 
 _BY_THE_DESKTOP = (
     "This desktop lets no program set a shortcut of its own. Open your desktop's keyboard settings, "
@@ -20,10 +20,11 @@ _BY_THE_DESKTOP = (
 
 
 class ShortcutSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, shortcut: Shortcut, navigation: Navigation, options: Options) -> None:
         super().__init__()
-        self._ui = ui
-        title, try_it = heading("Ask Sayso from any app", 1.15), button("Open the Ask window", ui.ask)
+        self._shortcut = shortcut
+        self._options = options
+        title, try_it = heading("Ask Sayso from any app", 1.15), button("Open the Ask window", navigation.ask)
         if not is_possible():
             command = TextBox("The command", shlex.join([*installation.command(), "ask"]), "code")
             column(title, Label(_BY_THE_DESKTOP), card(command), row(try_it, None), None, on=self)
@@ -32,10 +33,10 @@ class ShortcutSettings(QWidget):
         self._keys = QKeySequenceEdit(maximumSequenceLength=1)
         self._keys.setAccessibleName("Shortcut")
         self._keys.editingFinished.connect(self._choose)
-        off = button("Turn off", lambda: store(ui, self, SHORTCUT, ""))
+        off = button("Turn off", lambda: options.store(self, SHORTCUT, ""))
         how = Label("Click the field and press the keys you want. Sayso hears these keys and no others.")
         column(title, how, row(self._keys, off, try_it, None), self._banner, None, on=self)
-        ui.shortcut.changed.connect(self._show)
+        shortcut.changed.connect(self._show)
         self._show()
 
     def _choose(self) -> None:
@@ -43,13 +44,13 @@ class ShortcutSettings(QWidget):
         try:
             if not keys.isEmpty():
                 key_name(keys[0])  # type: ignore[index]
-                store(self._ui, self, SHORTCUT, keys.toString())
+                self._options.store(self, SHORTCUT, keys.toString())
         except SaysoError as error:
             self._show()
             self._banner.error(error)
 
     def _show(self) -> None:
-        shortcut = self._ui.shortcut
+        shortcut = self._shortcut
         self._keys.setKeySequence(QKeySequence(shortcut.keys or ""))
         if shortcut.problem:
             self._banner.error(shortcut.problem)

@@ -4,27 +4,20 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QKeyCombination, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
-from agent.store.settings import Option
+from agent.store.settings import Option, Settings
 from connectors.errors import SaysoError
-
-if TYPE_CHECKING:
-    from desktop_app.ui import Ui
+from desktop_app.ask.grabbing import Release
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.watcher import Watcher
 
 # In Qt's names, where "Meta" is the Mac's Control key. The Mac has other uses for the usual one.
 SHORTCUT = Option("ask.shortcut", "Meta+Shift+Space" if sys.platform == "darwin" else "Ctrl+Alt+Space")
-Release = Callable[[], object]
 _Modifier = Qt.KeyboardModifier
 _COMMANDING = _Modifier.ControlModifier | _Modifier.AltModifier | _Modifier.MetaModifier
-
-
-class Taken(SaysoError):
-    def __init__(self) -> None:
-        super().__init__("Another program already uses this shortcut.", "Choose a different one.")
 
 
 def key_name(keys: QKeyCombination) -> str:
@@ -52,13 +45,13 @@ def is_possible() -> bool:
 class Shortcut(QObject):
     changed = Signal()
 
-    def __init__(self, ui: "Ui") -> None:
-        super().__init__(ui)
-        self._ui = ui
+    def __init__(self, settings: Settings, navigation: Navigation, watcher: Watcher) -> None:
+        super().__init__(watcher)
+        self._navigation = navigation
         self._release: Release | None = None
         self.keys: str | None = None
         self.problem: SaysoError | None = None
-        ui.watch(self, {"settings"}, partial(ui.core.settings.get, SHORTCUT), self._use)
+        watcher.watch(self, {"settings"}, partial(settings.get, SHORTCUT), self._use)
 
     def _use(self, keys: str) -> None:
         if keys == self.keys:
@@ -68,7 +61,7 @@ class Shortcut(QObject):
         self.keys, self._release, self.problem = keys, None, None
         if keys and is_possible():
             try:
-                self._release = _grab(QKeySequence(keys)[0], self._ui.ask)  # type: ignore[index]
+                self._release = _grab(QKeySequence(keys)[0], self._navigation.ask)  # type: ignore[index]
             except SaysoError as error:
                 self.problem = error
         self.changed.emit()

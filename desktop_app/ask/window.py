@@ -16,15 +16,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from agent.ask.assistant import LONGEST_PASTE, MOST_FILES, Request, Result
+from agent.ask.assistant import LONGEST_PASTE, MOST_FILES, Assistant, Request, Result
 from agent.ask.planner import LONGEST_REQUEST
+from agent.ask.reminders import Reminders
 from agent.store.ask import Reminder
 from connectors.errors import Cancelled, SaysoError
-from desktop_app.tasks import in_background, on_gui_thread
-from desktop_app.text import full_time, menu_text, one_line, tooltip
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, TaskBar, button, clear, column, fit_to_screen, row, scrolling
+from desktop_app.widgets.basic import Label, TaskBar, button, clear, column, fit_to_screen, row, scrolling
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.tasks import in_background, on_gui_thread
+from desktop_app.widgets.text import full_time, menu_text, one_line, tooltip
+from desktop_app.widgets.text_box import TextBox
+from desktop_app.widgets.watcher import Watcher
 
 _EXAMPLES = """Ask about your mail and files, or hand over a job:
 
@@ -58,9 +60,13 @@ class _Field(QLineEdit):
 
 
 class AskWindow(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self, assistant: Assistant, reminders: Reminders, navigation: Navigation, watcher: Watcher
+    ) -> None:
         super().__init__()
-        self._ui = ui
+        self._assistant = assistant
+        self._reminders = reminders
+        self._navigation = navigation
         self._pasted = ""
         self._files: list[Path] = []
         self._streamed = ""
@@ -73,9 +79,13 @@ class AskWindow(QWidget):
         self._task = TaskBar()
         self._answer = TextBox("The answer")
         self._examples = Label(_EXAMPLES, muted=True)
-        self._given, self._links, self._reminders = column(spacing=4), column(spacing=4), column(spacing=4)
+        self._given, self._links, self._reminder_rows = (
+            column(spacing=4),
+            column(spacing=4),
+            column(spacing=4),
+        )
         content = QWidget()
-        column(self._given, self._examples, self._answer, self._links, None, self._reminders, on=content)
+        column(self._given, self._examples, self._answer, self._links, None, self._reminder_rows, on=content)
         adding = row(
             button("Add the &clipboard", self.add_clipboard),
             button("Add &files…", self._choose_files),
@@ -86,7 +96,7 @@ class AskWindow(QWidget):
             row(self.field, self._go), adding, self._task, scrolling(content, "Result"), on=self, margin=14
         )
         self._answer.hide()
-        ui.watch(self, {"reminders"}, ui.core.reminders.all, self._show_reminders)
+        watcher.watch(self, {"reminders"}, reminders.all, self._show_reminders)
 
     def submit(self) -> None:
         if self._task.busy or not self.field.text().strip():
@@ -97,7 +107,7 @@ class AskWindow(QWidget):
         clear(self._links)
         self._go.setEnabled(False)
         on_text = partial(on_gui_thread, self, self._stream)
-        take = partial(self._ui.core.assistant.take, request, on_text=on_text)
+        take = partial(self._assistant.take, request, on_text=on_text)
         self._task.start("Reading your request", take, self._done, self._failed)
 
     def add_clipboard(self) -> None:
@@ -175,7 +185,7 @@ class AskWindow(QWidget):
         if result.sources:
             self._links.addWidget(Label("From:", muted=True))
         for passage in result.sources:
-            link = _link(passage.title, partial(self._ui.open_source, passage.source))
+            link = _link(passage.title, partial(self._navigation.open_source, passage.source))
             link.setToolTip(tooltip(passage.text[:600]))
             self._links.addWidget(link)
         for item in result.items:
@@ -192,7 +202,7 @@ class AskWindow(QWidget):
                 return
         self.field.selectAll()
         if not self.isActiveWindow():
-            in_background(self, partial(self._ui.core.assistant.announce, result))
+            in_background(self, partial(self._assistant.announce, result))
 
     def _failed(self, error: SaysoError) -> None:
         self._go.setEnabled(True)
@@ -203,16 +213,16 @@ class AskWindow(QWidget):
         self._show_text("")
         clear(self._links)
         self._examples.show()
-        self._ui.review(item)
+        self._navigation.review(item)
 
     def _show_reminders(self, reminders: list[Reminder]) -> None:
-        clear(self._reminders)
+        clear(self._reminder_rows)
         if reminders:
-            self._reminders.addWidget(Label("Reminders", muted=True))
+            self._reminder_rows.addWidget(Label("Reminders", muted=True))
         for reminder in reminders:
-            remove = partial(self._ui.core.reminders.remove, reminder.key)
+            remove = partial(self._reminders.remove, reminder.key)
             text = f"{full_time(reminder.due)}: {reminder.text}"
-            self._reminders.addLayout(_removable(text, partial(in_background, self, remove)))
+            self._reminder_rows.addLayout(_removable(text, partial(in_background, self, remove)))
 
 
 def _files_in(data: QMimeData | None) -> list[Path]:

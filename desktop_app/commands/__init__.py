@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 from agent.app.core import Core
 from agent.backups import takeover
@@ -18,8 +18,7 @@ from connectors.progress import Progress
 from desktop_app.channel import Message
 from desktop_app.session import Session
 
-if TYPE_CHECKING:
-    from desktop_app.ui import Ui
+OpenWindow = Callable[[Literal["main", "review", "ask"]], None]
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +27,11 @@ class Call:
     """One command: its arguments, and its way back to the terminal."""
 
     def __init__(
-        self, core: Core, ui: "Ui | None", request: Message, reply: Callable[[Message], None]
+        self, core: Core, open_window: OpenWindow | None, request: Message, reply: Callable[[Message], None]
     ) -> None:
         self.core = core
-        self.ui = ui
+        self.open_window = open_window
+        self.in_tray = open_window is not None
         self.arguments = SimpleNamespace(**request)
         self.progress = Progress(lambda *update: reply({"progress": update}))
         self._reply = reply
@@ -52,8 +52,10 @@ class Call:
         self._reply({"error": text})
 
 
-def handle(core: Core, ui: "Ui | None", request: Message, reply: Callable[[Message], None]) -> None:
-    call = Call(core, ui, {"json": False} | request, reply)
+def handle(
+    core: Core, open_window: OpenWindow | None, request: Message, reply: Callable[[Message], None]
+) -> None:
+    call = Call(core, open_window, {"json": False} | request, reply)
     module, name = request["handler"].split(":")
     token = on_request.set(True)
     try:

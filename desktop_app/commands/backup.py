@@ -57,5 +57,5 @@ def restore(call: Call) -> None:
 
 def _backups(call: Call) -> Backups:
     backups = call.core.backups
-    backups.in_child = call.ui is not None
+    backups.in_child = call.in_tray
     return backups

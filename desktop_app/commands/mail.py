@@ -38,7 +38,7 @@ def add_account(call: Call) -> None:
     call.core.events.changed.emit("accounts")
     call.row({"address": account.address}, f"Added {account.address}.")
     if call.core.secrets.in_memory_only:
-        until = "Sayso quits" if call.ui else "this command ends"
+        until = "Sayso quits" if call.in_tray else "this command ends"
         call.note(f"This computer has no usable keyring, so the password is only kept until {until}.")
 
 

@@ -40,7 +40,7 @@ def _mail(call: Call, query: str, limit: int) -> Iterator[Hit]:
 
 def _files(call: Call, query: str, limit: int) -> Iterator[Hit]:
     library = call.core.library
-    if not call.ui:
+    if not call.in_tray:
         library.read_new_files(call.progress)
     elif left := library.catch_up(call.progress.cancel):
         call.note(f"Sayso has yet to read {counted(left, 'file')}.")

@@ -8,15 +8,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
+from agent.drafting.new_mail import Composer
+from agent.mailbox.accounts import Accounts
+from agent.mailbox.mailbox import Mailbox
+from agent.replies.reply import Replies
+from agent.runs.journal import Journal
 from agent.store.cache import StoredMail
 from agent.store.jobs import JournalEntry
 from agent.store.tables import Action
+from agent.tidying.mail_actions import MailActions
 from agent.tidying.moving import folder_title
 from desktop_app.mail.compose import ComposeWindow
-from desktop_app.tasks import in_background
-from desktop_app.text import menu_text
-from desktop_app.ui import Ui, bring_forward
-from desktop_app.widgets import Banner, button, row
+from desktop_app.widgets.basic import Banner, bring_forward, button, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import menu_text
+from desktop_app.widgets.watcher import Watcher
 
 T = TypeVar("T")
 
@@ -24,9 +31,27 @@ T = TypeVar("T")
 class ActionBar(QWidget):
     """Its keys work while the focus is within `reading`, so that they never fire while the person types."""
 
-    def __init__(self, ui: Ui, reading: QWidget) -> None:
+    def __init__(
+        self,
+        accounts: Accounts,
+        composer: Composer,
+        journal: Journal,
+        mail_actions: MailActions,
+        mailbox: Mailbox,
+        replies: Replies,
+        navigation: Navigation,
+        watcher: Watcher,
+        reading: QWidget,
+    ) -> None:
         super().__init__()
-        self._ui, self._reading, self._actions = ui, reading, ui.core.mail_actions
+        self._accounts = accounts
+        self._composer = composer
+        self._journal = journal
+        self._mailbox = mailbox
+        self._replies = replies
+        self._navigation = navigation
+        self._watcher = watcher
+        self._reading, self._actions = reading, mail_actions
         self._mails: list[StoredMail] = []
         self._all_flagged = False
         self._deed: JournalEntry | None = None
@@ -94,14 +119,22 @@ class ActionBar(QWidget):
             in_background(self, work, partial(end, done), partial(end, self.news.error))
 
     def _reply(self, everyone: bool) -> None:
-        start = partial(self._ui.core.replies.start, self._mails[0].key, None, everyone=everyone)
-        self._start("Opening the mail", start, lambda run: self._ui.follow(run.id))
+        start = partial(self._replies.start, self._mails[0].key, None, everyone=everyone)
+        self._start("Opening the mail", start, lambda run: self._navigation.follow(run.id))
 
     def _compose(self, forwarded: StoredMail | None) -> None:
         """A window that was closed comes back with what was typed in it."""
         key = forwarded.key if forwarded else None
         if key not in self._drafts:
-            self._drafts[key] = ComposeWindow(self._ui, self, forwarded)
+            self._drafts[key] = ComposeWindow(
+                self._accounts,
+                self._composer,
+                self._mailbox,
+                self._navigation,
+                self._watcher,
+                self,
+                forwarded,
+            )
             self._drafts[key].queued.connect(lambda: self._drafts.pop(key).deleteLater())
         bring_forward(self._drafts[key])
 
@@ -141,7 +174,7 @@ class ActionBar(QWidget):
         self._start("Looking for the way out", partial(self._actions.unsubscribe, self._from_lists()), queued)
 
     def _review(self, actions: list[Action]) -> None:
-        self._ui.review(f"a{actions[0].id}")
+        self._navigation.review(f"a{actions[0].id}")
 
     def _offer_undo(self, deed: JournalEntry) -> None:
         self._deed = deed
@@ -150,5 +183,5 @@ class ActionBar(QWidget):
 
     def _take_back(self) -> None:
         if self._deed:
-            undo = partial(self._ui.core.journal.undo, self._deed.id)
+            undo = partial(self._journal.undo, self._deed.id)
             self._start("Undoing", undo, lambda _: self.news.say("Undone.", "success"))

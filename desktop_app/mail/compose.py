@@ -14,14 +14,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from agent.drafting.new_mail import Typed
+from agent.drafting.new_mail import Composer, Typed
+from agent.mailbox.accounts import Accounts
+from agent.mailbox.mailbox import Mailbox
 from agent.store.cache import StoredMail
 from agent.store.mail_accounts import Account
 from agent.store.tables import Action
 from connectors.mail.compose import bare_subject, format_addresses
 from connectors.mail.message import Address
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, TaskBar, button, column, fit_to_screen, line_edit, row
+from desktop_app.widgets.basic import Label, TaskBar, button, column, fit_to_screen, line_edit, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.watcher import Watcher
 
 # Up to the last comma or semicolon that is not inside a quoted name.
 _FINISHED = re.compile(r'(?:(?:"[^"]*"|[^",;])*+[,;]\s*)*')
@@ -59,9 +62,22 @@ class AddressLine(QLineEdit):
 class ComposeWindow(QWidget):
     queued = Signal()
 
-    def __init__(self, ui: Ui, owner: QWidget, forwarded: StoredMail | None) -> None:
+    def __init__(
+        self,
+        accounts: Accounts,
+        composer: Composer,
+        mailbox: Mailbox,
+        navigation: Navigation,
+        watcher: Watcher,
+        owner: QWidget,
+        forwarded: StoredMail | None,
+    ) -> None:
         super().__init__(owner, Qt.WindowType.Dialog)
-        self._ui, self._forwarded = ui, forwarded
+        self._accounts = accounts
+        self._composer = composer
+        self._mailbox = mailbox
+        self._navigation = navigation
+        self._forwarded = forwarded
         self.setWindowTitle("Sayso: forward" if forwarded else "Sayso: new mail")
         fit_to_screen(self, 640, 500)
         self._known = QStringListModel(self)
@@ -88,10 +104,10 @@ class ComposeWindow(QWidget):
         QShortcut(QKeySequence("Ctrl+Return"), self, autoRepeat=False).activated.connect(self._next.click)
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self).activated.connect(self.close)
         self.to.setFocus()
-        ui.watch(self, {"accounts"}, self._load, self._fill, self._task.banner.error)
+        watcher.watch(self, {"accounts"}, self._load, self._fill, self._task.banner.error)
 
     def _load(self) -> tuple[list[Account], list[Address]]:
-        return self._ui.core.accounts.all(), self._ui.core.mailbox.known_correspondents()
+        return self._accounts.all(), self._mailbox.known_correspondents()
 
     def _fill(self, loaded: tuple[list[Account], list[Address]]) -> None:
         accounts, known = loaded
@@ -117,12 +133,12 @@ class ComposeWindow(QWidget):
         self._form.setEnabled(False)
         self._task.start(
             "Preparing the mail",
-            lambda progress: self._ui.core.composer.compose(typed, progress),
+            lambda progress: self._composer.compose(typed, progress),
             self._hand_over,
             lambda _: self._form.setEnabled(True),
         )
 
     def _hand_over(self, action: Action) -> None:
         self.close()
-        self._ui.review(f"a{action.id}")
+        self._navigation.review(f"a{action.id}")
         self.queued.emit()

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from agent.search.library import Library
 from agent.store.files import FileHit
 from agent.text.sizes import counted
-from desktop_app.rows import Row, RowList
-from desktop_app.tasks import Loader
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, column, row
+from desktop_app.widgets.basic import Banner, Label, button, column, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.tasks import Loader
+from desktop_app.widgets.watcher import Watcher
 
 _MOST = 100
 
@@ -17,9 +19,12 @@ _MOST = 100
 class FileHits(QWidget):
     """Hidden while there are none."""
 
-    def __init__(self, ui: Ui, owner: QWidget, error: Banner) -> None:
+    def __init__(
+        self, library: Library, navigation: Navigation, watcher: Watcher, owner: QWidget, error: Banner
+    ) -> None:
         super().__init__(owner)
-        self._ui = ui
+        self._library = library
+        self._navigation = navigation
         self._query = ""
         self.list = RowList("Files", "")
         self._count = Label(muted=True, wrap=False)
@@ -28,7 +33,9 @@ class FileHits(QWidget):
         column(row(self._count, None, self._open), self.list, on=self, spacing=4)
         self.list.opened.connect(self._open_file)
         self.list.selected.connect(lambda path: self._open.setEnabled(bool(path)))
-        self._loader: Loader = ui.watch(owner, {"library", "folders"}, self._load, self._show, error.error)
+        self._loader: Loader = watcher.watch(
+            owner, {"library", "folders"}, self._load, self._show, error.error
+        )
         self.hide()
 
     def look_for(self, query: str) -> None:
@@ -37,7 +44,7 @@ class FileHits(QWidget):
             self._loader.reload()
 
     def _load(self) -> list[FileHit]:
-        return self._ui.core.library.search_files(self._query, _MOST)
+        return self._library.search_files(self._query, _MOST)
 
     def _show(self, hits: list[FileHit]) -> None:
         self.list.show_rows([_row(hit) for hit in hits])
@@ -46,7 +53,7 @@ class FileHits(QWidget):
 
     def _open_file(self, path: str | None) -> None:
         if path:
-            self._ui.open_source({"type": "file", "path": path})
+            self._navigation.open_source({"type": "file", "path": path})
 
 
 def _row(hit: FileHit) -> Row:

@@ -7,11 +7,12 @@ from datetime import timedelta
 from PySide6.QtCore import QItemSelectionModel, Signal
 from PySide6.QtWidgets import QAbstractItemView
 
-from agent.app.core import Core
 from agent.base import clock
+from agent.mailbox.mailbox import Mailbox
+from agent.replies.follow_ups import FollowUps
 from agent.store.cache import StoredMail
-from desktop_app.rows import Row, RowList
-from desktop_app.text import short_time
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.text import short_time
 
 PAGE = 100
 VIEWS = {
@@ -46,8 +47,8 @@ class Listing:
     """How many arrived lately. Older ones are listed, but not pointed out."""
 
 
-def load(core: Core, wanted: Wanted) -> Listing:
-    mailbox, limit = core.mailbox, wanted.limit
+def load(mailbox: Mailbox, follow_ups: FollowUps, wanted: Wanted) -> Listing:
+    limit = wanted.limit
     unreadable = [] if wanted.query else mailbox.unreadable()
     if wanted.query:
         found = mailbox.search(wanted.query, limit)
@@ -57,7 +58,7 @@ def load(core: Core, wanted: Wanted) -> Listing:
             "All mail": lambda: mailbox.recent(limit),
             "Sent": lambda: mailbox.sent(limit),
             "Flagged": lambda: mailbox.some(wanted.flagged, limit),
-            "Unanswered": core.follow_ups.unanswered,
+            "Unanswered": follow_ups.unanswered,
             "Unreadable": lambda: unreadable[:limit],
         }[wanted.view]()
     if wanted.pinned and all(mail.key != wanted.pinned for mail in found):

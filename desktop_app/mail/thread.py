@@ -6,24 +6,26 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
+from agent.mailbox.mailbox import Mailbox
+from agent.mailbox.originals import Originals
 from agent.store.cache import StoredMail
 from connectors.errors import SaysoError
 from connectors.mail.message import Mail
 from desktop_app.mail.listing import who_wrote
-from desktop_app.review.source import MailView
-from desktop_app.tasks import Loader, in_background
-from desktop_app.text import full_time, menu_text, one_line, short_time
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, clear, column, scrolling
+from desktop_app.widgets.basic import Banner, Label, clear, column, scrolling
+from desktop_app.widgets.mail_view import MailView
+from desktop_app.widgets.tasks import Loader, in_background
+from desktop_app.widgets.text import full_time, menu_text, one_line, short_time
 
 _MOST_AROUND = 50
 """Lines drawn on either side of the chosen mail."""
 
 
 class ThreadView(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, mailbox: Mailbox, originals: Originals) -> None:
         super().__init__()
-        self._ui = ui
+        self._mailbox = mailbox
+        self._originals = originals
         self._key: str | None = None
         self._drawn: tuple[str, list[str]] | None = None
         content = QWidget()
@@ -47,7 +49,7 @@ class ThreadView(QWidget):
 
     def _load(self) -> tuple[str | None, list[StoredMail]]:
         key = self._key
-        thread = self._ui.core.mailbox.thread(key) if key else []
+        thread = self._mailbox.thread(key) if key else []
         return key, [mail for mail in thread if not mail.gone or mail.key == key]
 
     def _show(self, loaded: tuple[str | None, list[StoredMail]]) -> None:
@@ -62,8 +64,10 @@ class ThreadView(QWidget):
         if len(thread) > 1:
             part = f", of which {len(shown)} are shown" if len(shown) < len(thread) else ""
             self._entries.addWidget(Label(f"{len(thread)} mails in this conversation{part}", muted=True))
-        chosen = _Entry(self._ui, key, thread[place] if thread else None)
-        for entry in [chosen if m.key == key else _Entry(self._ui, m.key, m) for m in shown] or [chosen]:
+        chosen = _Entry(self._originals, key, thread[place] if thread else None)
+        for entry in [chosen if m.key == key else _Entry(self._originals, m.key, m) for m in shown] or [
+            chosen
+        ]:
             self._entries.addWidget(entry)
         self._entries.addStretch()
         self._area.verticalScrollBar().setValue(0)
@@ -88,9 +92,10 @@ class _Line(QPushButton):
 
 
 class _Entry(QWidget):
-    def __init__(self, ui: Ui, key: str, stored: StoredMail | None) -> None:
+    def __init__(self, originals: Originals, key: str, stored: StoredMail | None) -> None:
         super().__init__()
-        self._ui, self._key, self._stored = ui, key, stored
+        self._originals = originals
+        self._key, self._stored = key, stored
         told = f"{who_wrote(stored)}, {short_time(stored.date)}: {stored.preview}" if stored else "Open"
         self._line = _Line(told)
         self._line.clicked.connect(lambda: self.unfold())
@@ -119,4 +124,4 @@ class _Entry(QWidget):
         had_focus = self._line.hasFocus()
         self._banner.say("")
         self._line.setEnabled(False)
-        in_background(self, lambda: self._ui.core.originals.read(self._key), show, failed)
+        in_background(self, lambda: self._originals.read(self._key), show, failed)

@@ -7,20 +7,33 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from agent.gate import audit
-from agent.oversight.activity import Line
-from desktop_app.rows import Row, RowList
-from desktop_app.text import short_time
-from desktop_app.ui import Ui
-from desktop_app.widgets import TaskBar, button, column, heading, line_edit, row
+from agent.oversight.activity import Activity, Line
+from agent.runs.journal import Journal
+from agent.store.database import Database
+from desktop_app.widgets.basic import TaskBar, button, column, heading, line_edit, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.text import short_time
+from desktop_app.widgets.watcher import Watcher
 
 _BAD_NEWS = ("failed", "unknown", "lapsed", "bounced", "missed")
 _ICONS = {"done": "sent", "asked": "question", "answered": "question", "proposed": "waiting"}
 
 
 class ActivityPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        activity: Activity,
+        database: Database,
+        journal: Journal,
+        navigation: Navigation,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui = ui
+        self._activity = activity
+        self._database = database
+        self._journal = journal
+        self._navigation = navigation
         self._words = ""
         self._lines: dict[int, Line] = {}
         self.list = RowList("Activity", "Nothing here.")
@@ -37,14 +50,14 @@ class ActivityPage(QWidget):
         column(row(heading("Activity"), self.search), self.task, self.list, buttons, on=self)
         self._offer(None)
         topics = {"queue", "runs", "activity", "settings"}
-        self._loader = ui.watch(self, topics, self._load, self._show, self.task.banner.error)
+        self._loader = watcher.watch(self, topics, self._load, self._show, self.task.banner.error)
 
     def _search(self, words: str) -> None:
         self._words = words
         self._loader.reload()
 
     def _load(self) -> list[Line]:
-        return self._ui.core.activity.search(self._words)
+        return self._activity.search(self._words)
 
     def _show(self, lines: list[Line]) -> None:
         self._lines = {line.entry.id: line for line in lines}
@@ -59,23 +72,21 @@ class ActivityPage(QWidget):
     def _open(self, key: int) -> None:
         entry = self._lines[key].entry
         if entry.action_id:
-            self._ui.review(f"a{entry.action_id}")
+            self._navigation.review(f"a{entry.action_id}")
         elif entry.run_id:
-            self._ui.open_source({"type": "run", "id": entry.run_id})
+            self._navigation.open_source({"type": "run", "id": entry.run_id})
 
     def _undo(self) -> None:
         if deed := self._lines[self.list.current_key()].undoable:
-            self.task.start(
-                "Undoing", lambda _: self._ui.core.journal.undo(deed), lambda _: self._say("Undone.")
-            )
+            self.task.start("Undoing", lambda _: self._journal.undo(deed), lambda _: self._say("Undone."))
 
     def _verify(self) -> None:
         told = "The log is intact: none of its {} entries was changed or removed.".format
-        self.task.start("Checking", lambda _: told(audit.verify(self._ui.core.database)), self._say)
+        self.task.start("Checking", lambda _: told(audit.verify(self._database)), self._say)
 
     def _export(self) -> None:
         if name := QFileDialog.getSaveFileName(self, "Export the log", "sayso-log.jsonl")[0]:
-            export = partial(self._ui.core.activity.export, Path(name))
+            export = partial(self._activity.export, Path(name))
             self.task.start("Exporting", export, lambda count: self._say(f"Exported {count} entries."))
 
     def _say(self, text: str) -> None:

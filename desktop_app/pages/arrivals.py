@@ -2,19 +2,20 @@
 
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from connectors.demo.post_office import PostOffice
 from connectors.mail.message import Mail
 from connectors.mail.parse import parse
-from desktop_app.review.source import MailView
-from desktop_app.rows import Row, RowList
-from desktop_app.text import short_time
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, card, column, heading, scrolling
+from desktop_app.widgets.basic import Label, card, column, heading, scrolling
+from desktop_app.widgets.mail_view import MailView
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.text import short_time
+from desktop_app.widgets.watcher import Watcher
 
 
 class ArrivalsPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, post_office: PostOffice, watcher: Watcher) -> None:
         super().__init__()
-        self._ui = ui
+        self._post_office = post_office
         self._mails: dict[str, Mail] = {}
         self.list = RowList(
             "Arrived mails", "Nothing has arrived yet.\nApprove a reply and it shows up here."
@@ -27,12 +28,11 @@ class ArrivalsPage(QWidget):
         sides.setSizes([400, 500])
         about = Label("In the demo, mail goes to a server on this computer and no further.", muted=True)
         column(heading("Arrivals"), about, sides, on=self).setStretch(2, 1)
-        ui.watch(self, {"arrivals"}, self._load, self._show)
+        watcher.watch(self, {"arrivals"}, self._load, self._show)
 
     def _load(self) -> list[tuple[Row, Mail]]:
-        assert self._ui.post_office
         loaded = []
-        for arrival in sorted(self._ui.post_office.arrived(), key=lambda one: one.at, reverse=True):
+        for arrival in sorted(self._post_office.arrived(), key=lambda one: one.at, reverse=True):
             mail = parse(arrival.data)
             to = ", ".join(arrival.recipients)
             loaded.append(

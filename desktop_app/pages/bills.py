@@ -8,17 +8,35 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QSplitter, QWidget
 
 from agent.gate.audit import PERSON
 from agent.gate.kind import File
+from agent.mailbox.originals import Originals
 from agent.payments import dropped
+from agent.payments.banks.banks import Banks
+from agent.payments.banks.matching import Matcher
+from agent.payments.bills.bills import Bills
 from agent.payments.bills.export import STATUS_WORDS, as_csv
 from agent.payments.bills.ledger import Entry, Status, today
+from agent.payments.bills.searches import Searches
+from agent.payments.dropped import DroppedFiles
 from connectors.banks.statements.model import Ambiguous
 from desktop_app.review.bill_source import BillSource
 from desktop_app.review.hand_off import save_as
-from desktop_app.rows import Row, RowList
-from desktop_app.tasks import in_background
-from desktop_app.text import amount, menu_text, one_line, short_date
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, TaskBar, button, card, clear, column, heading, line_edit, row
+from desktop_app.widgets.basic import (
+    Banner,
+    Label,
+    TaskBar,
+    button,
+    card,
+    clear,
+    column,
+    heading,
+    line_edit,
+    row,
+)
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import amount, menu_text, one_line, short_date
+from desktop_app.widgets.watcher import Watcher
 
 _ORDER = list(STATUS_WORDS)
 _UNDER_WAY: tuple[Status, ...] = ("handed_off", "sent", "unknown")
@@ -37,10 +55,25 @@ _MOST_LINES = 4
 
 
 class BillsPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        banks: Banks,
+        bills: Bills,
+        dropped: DroppedFiles,
+        matcher: Matcher,
+        originals: Originals,
+        searches: Searches,
+        navigation: Navigation,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui = ui
-        self._bills = ui.core.bills
+        self._banks = banks
+        self._dropped = dropped
+        self._matcher = matcher
+        self._originals = originals
+        self._searches = searches
+        self._navigation = navigation
+        self._bills = bills
         self._entries: dict[int, Entry] = {}
         self._wanted: int | None = None
         self._drawn: Entry | None = None
@@ -56,7 +89,7 @@ class BillsPage(QWidget):
         self._search.textChanged.connect(self._fill)
         self.tasks = TaskBar()
         self._unread = Banner(
-            "", "warning", button("Dismiss", partial(self._do, self._ui.core.searches.forget_problems))
+            "", "warning", button("Dismiss", partial(self._do, self._searches.forget_problems))
         )
         self._maybe_paid = Banner("", "info", button("Compare", self._show_statements))
         self._doubts = column(self._maybe_paid)
@@ -78,7 +111,7 @@ class BillsPage(QWidget):
         )
         top.setStretch(0, 1)
         column(top, self._unread, self.tasks, self._doubts, sides, on=self, spacing=6).setStretch(4, 1)
-        self._loader = ui.watch(
+        self._loader = watcher.watch(
             self, {"bills", "queue", "banks"}, self._load, self._show, self.tasks.banner.error
         )
 
@@ -92,7 +125,7 @@ class BillsPage(QWidget):
             self._pile.append((paths, are_statements))
         if self._pile and not self.tasks.busy:
             paths, are_statements = self._pile.pop(0)
-            work = partial(self._ui.core.dropped.add_files, paths, are_statements=are_statements)
+            work = partial(self._dropped.add_files, paths, are_statements=are_statements)
             self.tasks.start("Reading", work, self._added, lambda _: self._pile.clear())
 
     def _choose(self, statements: bool) -> None:
@@ -118,7 +151,7 @@ class BillsPage(QWidget):
 
         def go_on() -> None:
             question.deleteLater()
-            settle = partial(self._ui.core.banks.settle, doubt, choices.currentData())
+            settle = partial(self._banks.settle, doubt, choices.currentData())
             in_background(self, settle, lambda _: self.add_files([path], True), self.tasks.banner.error)
 
         question.body.addLayout(
@@ -127,7 +160,7 @@ class BillsPage(QWidget):
         self._doubts.addWidget(question)
 
     def _show_statements(self) -> None:
-        self._ui.main_window.open_page("Settings").open_section("Banks")  # type: ignore[attr-defined]
+        self._navigation.show_settings("Banks")
 
     def _export(self) -> None:
         def table() -> File:
@@ -139,7 +172,7 @@ class BillsPage(QWidget):
 
     def _load(self) -> tuple[list[Entry], list[str], bool]:
         entries = sorted(self._bills.all(), key=lambda one: (not one.is_late, _ORDER.index(one.status)))
-        return entries, self._ui.core.searches.problems(), bool(self._ui.core.matcher.suggestions())
+        return entries, self._searches.problems(), bool(self._matcher.suggestions())
 
     def _show(self, loaded: tuple[list[Entry], list[str], bool]) -> None:
         entries, problems, suggested = loaded
@@ -190,7 +223,7 @@ class BillsPage(QWidget):
         self._facts.addLayout(row(*buttons, None))
         if before is None or before.id != entry.id:
             clear(self._source)
-            self._source.addWidget(BillSource(self._ui, {"id": entry.id}), 1)
+            self._source.addWidget(BillSource(self._bills, self._originals, {"id": entry.id}), 1)
 
     def _choices(self, entry: Entry) -> dict[str, Callable[[], object]]:
         bills, show = self._bills, partial(self._open, entry.id)
@@ -213,11 +246,13 @@ class BillsPage(QWidget):
         if entry.status in ("due", "overdue"):
             self._pay(bill_id)
         elif entry.action_id:
-            self._ui.review(f"a{entry.action_id}")
+            self._navigation.review(f"a{entry.action_id}")
 
     def _pay(self, bill_id: int) -> None:
         queue = partial(self._bills.queue, bill_id)
-        in_background(self, queue, lambda action: self._ui.review(f"a{action.id}"), self.tasks.banner.error)
+        in_background(
+            self, queue, lambda action: self._navigation.review(f"a{action.id}"), self.tasks.banner.error
+        )
 
     def _do(self, work: Callable[[], object]) -> None:
         in_background(self, work, failed=self.tasks.banner.error)

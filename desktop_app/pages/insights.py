@@ -6,13 +6,13 @@ from PySide6.QtCore import QDate, QLocale
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from agent.oversight.drills import CAUGHT, MISSED
-from agent.oversight.insights import BANDS, Insights, Suggestion
+from agent.oversight.insights import BANDS, InsightFinder, Insights, Suggestion
 from agent.policy.confidence import THRESHOLD
-from desktop_app.bar_chart import BarChart, Series
-from desktop_app.settings.rule_editor import RuleEditor
-from desktop_app.settings.switch import store
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, button, card, clear, column, heading, scrolling
+from desktop_app.widgets.bar_chart import BarChart, Series
+from desktop_app.widgets.basic import Banner, button, card, clear, column, heading, scrolling
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.options import Options
+from desktop_app.widgets.watcher import Watcher
 
 _TITLES = (
     "Your decisions",
@@ -24,9 +24,12 @@ _TITLES = (
 
 
 class InsightsPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self, insights: InsightFinder, navigation: Navigation, options: Options, watcher: Watcher
+    ) -> None:
         super().__init__()
-        self._ui = ui
+        self._navigation = navigation
+        self._options = options
         self.charts = [BarChart(title) for title in _TITLES]
         self._suggested: list[str] = []
         self._suggestions = column(spacing=4)
@@ -37,7 +40,7 @@ class InsightsPage(QWidget):
         content, error = QWidget(), Banner()
         column(self._suggestions, grid, on=content)
         column(heading("Insights"), error, scrolling(content, "Insights"), on=self)
-        ui.watch(self, {"queue", "activity", "settings"}, ui.core.insights.gather, self._show, error.error)
+        watcher.watch(self, {"queue", "activity", "settings"}, insights.gather, self._show, error.error)
 
     def _show(self, insights: Insights) -> None:
         weeks = insights.weeks
@@ -67,6 +70,6 @@ class InsightsPage(QWidget):
 
     def _take(self, suggestion: Suggestion) -> None:
         if suggestion.rule:
-            RuleEditor(self._ui, self, suggestion.rule).open()
+            self._navigation.edit_rule(self, suggestion.rule)
         elif suggestion.threshold is not None:
-            store(self._ui, self, THRESHOLD, suggestion.threshold)
+            self._options.store(self, THRESHOLD, suggestion.threshold)

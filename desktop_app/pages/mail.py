@@ -7,13 +7,23 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QSplitter, QWidget
 
+from agent.drafting.new_mail import Composer
+from agent.mailbox.accounts import Accounts
+from agent.mailbox.mailbox import Mailbox
+from agent.mailbox.originals import Originals
+from agent.replies.follow_ups import FollowUps
+from agent.replies.reply import Replies
+from agent.runs.journal import Journal
+from agent.search.library import Library
+from agent.tidying.mail_actions import MailActions
 from desktop_app.mail.actions import ActionBar
 from desktop_app.mail.file_hits import FileHits
 from desktop_app.mail.listing import PAGE, VIEWS, Listing, MailList, Wanted, load
 from desktop_app.mail.thread import ThreadView
-from desktop_app.tasks import Loader
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, card, column, heading, line_edit, row
+from desktop_app.widgets.basic import Banner, Label, button, card, column, heading, line_edit, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.tasks import Loader
+from desktop_app.widgets.watcher import Watcher
 
 _OPERATORS = (
     "Narrow it down with  from:maya   to:lee   subject:offer   after:2026-03-01   before:2026-06   "
@@ -23,9 +33,23 @@ _TYPING_PAUSE_MS = 90
 
 
 class MailPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        accounts: Accounts,
+        composer: Composer,
+        follow_ups: FollowUps,
+        journal: Journal,
+        library: Library,
+        mail_actions: MailActions,
+        mailbox: Mailbox,
+        originals: Originals,
+        replies: Replies,
+        navigation: Navigation,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui = ui
+        self._follow_ups = follow_ups
+        self._mailbox = mailbox
         self._wanted = Wanted()
         self._listing = Listing(self._wanted, {}, [], 0)
         self._to_select: str | None = None
@@ -37,18 +61,20 @@ class MailPage(QWidget):
         self.view.addItems(list(VIEWS))
         self.view.setCurrentIndex(0)
         self.list = MailList()
-        self.conversation = ThreadView(ui)
+        self.conversation = ThreadView(mailbox, originals)
         self._error = Banner()
         self._unreadable = Banner("", "info", button("Show", lambda: self._change_view("Unreadable")))
         self._hint = Label(_OPERATORS, muted=True)
         sides = QSplitter(childrenCollapsible=False, handleWidth=10)
         sides.setStyleSheet("QSplitter::handle { background: transparent; }")
-        self.files = FileHits(ui, self, self._error)
+        self.files = FileHits(library, navigation, watcher, self, self._error)
         column(self.list, self.files, on=(results := QWidget()))
         sides.addWidget(results)
         sides.addWidget(card(self.conversation, margin=10))
         sides.setSizes([380, 500])
-        self.bar = ActionBar(ui, sides)
+        self.bar = ActionBar(
+            accounts, composer, journal, mail_actions, mailbox, replies, navigation, watcher, sides
+        )
         title = heading("Mail")
         title.setWordWrap(False)
         title.setMinimumWidth(0)
@@ -56,9 +82,9 @@ class MailPage(QWidget):
         parts = (top, self._hint, self.bar, self._unreadable, self._error, sides, self.bar.news)
         column(*parts, on=self, spacing=8).setStretchFactor(sides, 1)
 
-        self._loader = ui.watch(self, {"mail", "accounts"}, self._load, self._show, self._error.error)
+        self._loader = watcher.watch(self, {"mail", "accounts"}, self._load, self._show, self._error.error)
         # Flags are asked of the server, which is too slow to do for each mail that arrives.
-        self._flags: Loader = ui.watch(self, {"flags"}, ui.core.mail_actions.flagged, self._show_flags)
+        self._flags: Loader = watcher.watch(self, {"flags"}, mail_actions.flagged, self._show_flags)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._look)
         self.search.textChanged.connect(lambda: self._pause.start())
@@ -118,7 +144,7 @@ class MailPage(QWidget):
         results.setFocus()
 
     def _load(self) -> Listing:
-        return load(self._ui.core, self._wanted)
+        return load(self._mailbox, self._follow_ups, self._wanted)
 
     def _show_flags(self, keys: set[str]) -> None:
         self._want(flagged=frozenset(keys))

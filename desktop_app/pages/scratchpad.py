@@ -7,15 +7,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QSplitter, QWidget
 
+from agent.gate.gate import Gate
 from agent.runs import rewind
-from agent.runs.runner import UNFINISHED
+from agent.runs.runner import UNFINISHED, Runner
 from agent.store.tables import Run, RunState, Step
-from desktop_app.rows import Row, RowList
-from desktop_app.tasks import in_background
-from desktop_app.text import short_time
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import (
+from desktop_app.widgets.basic import (
     Banner,
     Label,
     button,
@@ -28,6 +24,12 @@ from desktop_app.widgets import (
     row,
     scrolling,
 )
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import short_time
+from desktop_app.widgets.text_box import TextBox
+from desktop_app.widgets.watcher import Watcher
 
 _STATES = {
     RunState.READY: ("Working", "It carries on by itself until it needs you."),
@@ -43,9 +45,11 @@ _STATES = {
 
 
 class ScratchpadPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, gate: Gate, runner: Runner, navigation: Navigation, watcher: Watcher) -> None:
         super().__init__()
-        self._ui = ui
+        self._gate = gate
+        self._runner = runner
+        self._navigation = navigation
         self._chosen: int | None = None
         self._drawn: object = None
         self.list = RowList("Runs", "Nothing has run yet.")
@@ -57,7 +61,7 @@ class ScratchpadPage(QWidget):
         column(self._timeline, self._live, None, on=content)
         self.hint = line_edit("Hint", hint="Add a hint, such as “keep it short”")
         self.hint.returnPressed.connect(self._add_hint)
-        self._stop = button("Stop", lambda: self._do(ui.core.runner.stop, "You stopped it."))
+        self._stop = button("Stop", lambda: self._do(runner.stop, "You stopped it."))
         self._controls = QWidget()
         row(self.hint, button("Add", self._add_hint), self._stop, on=self._controls)
         self._controls.hide()
@@ -66,8 +70,8 @@ class ScratchpadPage(QWidget):
         sides.addWidget(card(scrolling(content, "Timeline"), self._controls))
         sides.setSizes([320, 540])
         column(heading("Scratchpad"), self._error, sides, on=self).setStretch(2, 1)
-        self._loader = ui.watch(self, {"runs", "queue"}, self._load, self._show, self._error.error)
-        ui.drafting.connect(self._show_draft)
+        self._loader = watcher.watch(self, {"runs", "queue"}, self._load, self._show, self._error.error)
+        watcher.drafting.connect(self._show_draft)
 
     def reveal(self, run_id: int) -> None:
         if run_id != self._chosen:
@@ -75,10 +79,10 @@ class ScratchpadPage(QWidget):
             self._loader.reload()
 
     def _load(self) -> tuple[list[Run], Run | None, list[Step]]:
-        core, chosen = self._ui.core, self._chosen
-        runs = core.runner.latest(200)
-        run = core.runner.get(chosen) if chosen else next(iter(runs), None)
-        return runs, run, rewind.steps_of(core.gate, run.id) if run else []
+        chosen = self._chosen
+        runs = self._runner.latest(200)
+        run = self._runner.get(chosen) if chosen else next(iter(runs), None)
+        return runs, run, rewind.steps_of(self._gate, run.id) if run else []
 
     def _show(self, loaded: tuple[list[Run], Run | None, list[Step]]) -> None:
         runs, run, steps = loaded
@@ -111,7 +115,7 @@ class ScratchpadPage(QWidget):
             self._timeline.addLayout(line)
         state, following = _STATES[run.state]
         waits = run.state in (RunState.ASKING, RunState.AT_GATE)
-        review = [button("Review", partial(self._ui.follow, run.id))] if waits else []
+        review = [button("Review", partial(self._navigation.follow, run.id))] if waits else []
         tone = "error" if run.state == RunState.FAILED else "info"
         self._timeline.addWidget(Banner(f"{state}. {run.note or following}", tone, *review))  # type: ignore[arg-type]
         self._controls.setVisible(run.state in UNFINISHED)
@@ -131,16 +135,18 @@ class ScratchpadPage(QWidget):
             in_background(self, partial(work, self._chosen, text), done, self._error.error)
 
     def _add_hint(self) -> None:
-        self._do(partial(rewind.add_hint, self._ui.core.gate, self._ui.core.runner), self.hint.text())
+        self._do(partial(rewind.add_hint, self._gate, self._runner), self.hint.text())
 
     def _rewind(self, step: Step) -> None:
-        RewindDialog(self._ui, self, step).open()
+        RewindDialog(self._gate, self._runner, self, step).open()
 
 
 class RewindDialog(QDialog):
-    def __init__(self, ui: Ui, page: ScratchpadPage, step: Step) -> None:
+    def __init__(self, gate: Gate, runner: Runner, page: ScratchpadPage, step: Step) -> None:
         super().__init__(page)
-        self._core, self._page, self._step = ui.core, page, step
+        self._gate = gate
+        self._runner = runner
+        self._page, self._step = page, step
         self.setWindowTitle("Sayso: rewind")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         fit_to_screen(self, 600, 440)
@@ -182,7 +188,7 @@ class RewindDialog(QDialog):
         return box
 
     def _go(self) -> None:
-        step, core = self._step, self._core
+        step = self._step
         typed = {
             n: box.toPlainText() if isinstance(box, TextBox) else box.currentData()
             for n, box in self.boxes.items()
@@ -193,7 +199,7 @@ class RewindDialog(QDialog):
             self._page.reveal(branch.id)
             self.accept()
 
-        work = partial(rewind.rewind, core.gate, core.runner, step.run_id, step.id, edits)
+        work = partial(rewind.rewind, self._gate, self._runner, step.run_id, step.id, edits)
         in_background(self, work, done, self._error.error)
 
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from agent.oversight.summary import ANNOUNCE, Line, Summary
-from desktop_app.rows import Row, RowList
-from desktop_app.settings.switch import Switch
-from desktop_app.text import full_time, short_time
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, column, heading, row
+from agent.oversight.summary import ANNOUNCE, Line, Summaries, Summary
+from desktop_app.widgets.basic import Banner, Label, button, column, heading, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.options import Options, Switch
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.text import full_time, short_time
+from desktop_app.widgets.watcher import Watcher
 
 _PARTS = {
     # a field of the summary: its title, its icon, and what to say when it is empty
@@ -23,9 +24,11 @@ _PARTS = {
 
 
 class SummaryPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self, summaries: Summaries, navigation: Navigation, options: Options, watcher: Watcher
+    ) -> None:
         super().__init__()
-        self._ui = ui
+        self._navigation = navigation
         self._headline, self._since = heading(scale=1.1), Label(muted=True)
         self._error = Banner()
         self._titles = {part: heading(title, 1.0) for part, (title, _, _) in _PARTS.items()}
@@ -38,11 +41,11 @@ class SummaryPage(QWidget):
             column(*(each for part in side for each in (self._titles[part], self.lists[part])), spacing=5)
             for side in (("waiting", "arrived"), ("bills", "unanswered", "done"))
         ]
-        footer = row(Switch(ui, ANNOUNCE, "Notify me each morning at eight"), None, self._open)
+        footer = row(Switch(options, ANNOUNCE, "Notify me each morning at eight"), None, self._open)
         top = column(self._headline, self._since, spacing=2)
         column(heading("Summary"), top, self._error, row(*sides, spacing=14), footer, on=self)
         topics = {"queue", "bills", "sorting", "mail", "activity"}
-        ui.watch(self, topics, ui.core.summaries.current, self._show, self._error.error)
+        watcher.watch(self, topics, summaries.current, self._show, self._error.error)
         self._open.setEnabled(False)
 
     def _show(self, summary: Summary) -> None:
@@ -65,9 +68,9 @@ class SummaryPage(QWidget):
 
     def _open_source(self, key: tuple[int, dict[str, Any]]) -> None:
         if key[1]["type"] == "activity":
-            self._ui.show_main("Activity")
+            self._navigation.show_main("Activity")
         else:
-            self._ui.open_source(key[1])
+            self._navigation.open_source(key[1])
 
 
 def _row(place: int, line: Line, icon: str) -> Row:

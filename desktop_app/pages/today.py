@@ -11,16 +11,22 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter, QWidget
 
 from agent.base import clock
+from agent.mailbox.originals import Originals
+from agent.payments.bills.bills import Bills
+from agent.replies.starting import ReplyStarter
 from agent.sorting.sorting import LABELS, Sorting
 from agent.sorting.sorting import Label as Place
+from agent.sorting.triage import Triage
 from agent.store.cache import StoredMail
+from connectors.models.embedding import Embedder
 from desktop_app.mail.listing import who_wrote
-from desktop_app.review.source import MailSource
-from desktop_app.rows import Row, RowList
-from desktop_app.tasks import in_background
-from desktop_app.text import one_line, short_time
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, card, clear, column, heading, restyle, row
+from desktop_app.widgets.basic import Banner, Label, button, card, clear, column, heading, restyle, row
+from desktop_app.widgets.mail_view import MailSource
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import one_line, short_time
+from desktop_app.widgets.watcher import Watcher
 
 _REACH = timedelta(days=7)
 _ICONS: dict[Place, str] = {"reply": "sent", "pay": "payment", "read": "mail", "skip": "outline"}
@@ -38,9 +44,23 @@ class _Listing:
 
 
 class TodayPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        bills: Bills,
+        embedder: Embedder,
+        originals: Originals,
+        reply_starter: ReplyStarter,
+        triage: Triage,
+        navigation: Navigation,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui = ui
+        self._bills = bills
+        self._embedder = embedder
+        self._originals = originals
+        self._reply_starter = reply_starter
+        self._triage = triage
+        self._navigation = navigation
         self._listing = _Listing({}, True)
         self._shown: str | None = None
         self.view = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -71,9 +91,9 @@ class TodayPage(QWidget):
         self.setFocusProxy(self.list)
         self.view.activated.connect(lambda: self._show(self._listing))
         self.list.selected.connect(self._show_chosen)
-        self.list.opened.connect(lambda key: ui.open_source({"type": "mail", "key": key}))
+        self.list.opened.connect(lambda key: navigation.open_source({"type": "mail", "key": key}))
         self._show(self._listing)
-        ui.watch(self, {"sorting", "mail"}, self._load, self._show, self._news.error)
+        watcher.watch(self, {"sorting", "mail"}, self._load, self._show, self._news.error)
 
     def _place_button(self, place: Place) -> QPushButton:
         key = str(LABELS.index(place) + 1)
@@ -90,9 +110,9 @@ class TodayPage(QWidget):
         return made
 
     def _load(self) -> _Listing:
-        triage = self._ui.core.triage
+        triage = self._triage
         mails = {mail.key: (mail, sorting) for mail, sorting in triage.since(clock.now() - _REACH)}
-        return _Listing(mails, self._ui.core.embedder.ready())
+        return _Listing(mails, self._embedder.ready())
 
     def _show(self, listing: _Listing) -> None:
         self._listing = listing
@@ -124,16 +144,16 @@ class TodayPage(QWidget):
         if key != self._shown:
             self._shown = key
             clear(self._original)
-            self._original.addWidget(MailSource(self._ui, {"key": key}))
+            self._original.addWidget(MailSource(self._originals, {"key": key}))
 
     def _correct(self, place: Place) -> None:
-        core, key = self._ui.core, self.list.current_key()
+        key = self.list.current_key()
         mail = self._listing.mails[key][0]
 
         def correct() -> str:
-            core.reply_starter.correct(key, place)
+            self._reply_starter.correct(key, place)
             told = f"“{one_line(mail.subject, 60) or '(no subject)'}” is now under {place.capitalize()}."
-            if (place == "pay") == core.bills.has_bill(key):
+            if (place == "pay") == self._bills.has_bill(key):
                 return told
             if place == "pay":
                 return f"{told} Sayso found nothing in it to prepare a payment from."
@@ -142,9 +162,7 @@ class TodayPage(QWidget):
         in_background(self, correct, self._news.say, self._news.error)
 
     def _make_rule(self) -> None:
-        from desktop_app.settings.rule_editor import open_for_sender
-
-        open_for_sender(self._ui, self, self.list.current_key())
+        self._navigation.rule_for_sender(self, self.list.current_key())
 
 
 def _row(mail: StoredMail, sorting: Sorting) -> Row:

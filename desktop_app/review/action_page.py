@@ -16,8 +16,8 @@ from agent.oversight.changes import Change
 from agent.oversight.safeguards import USUAL_SECONDS
 from desktop_app.review.fields import Fields
 from desktop_app.review.page import Page
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, line_edit, row
+from desktop_app.review.parts import ReviewParts
+from desktop_app.widgets.basic import Banner, Label, button, line_edit, row
 
 _CONFIRM_KEYS = "⌘Enter" if sys.platform == "darwin" else "Ctrl+Enter"
 
@@ -28,9 +28,13 @@ class ActionPage(Page):
     said_yes = Signal()
 
     def __init__(
-        self, ui: Ui, review: Review, changes: Sequence[Change] = (), seconds: float = USUAL_SECONDS
+        self,
+        parts: ReviewParts,
+        review: Review,
+        changes: Sequence[Change] = (),
+        seconds: float = USUAL_SECONDS,
     ) -> None:
-        super().__init__(ui)
+        super().__init__(parts)
         self.review = review
         self.fields = Fields(review, changes)
         if seconds > USUAL_SECONDS:
@@ -173,7 +177,7 @@ class ActionPage(Page):
             then()
 
         self.do(
-            lambda: self.ui.core.gate.edit(review.action.id, review.digest, changes) if changes else None,
+            lambda: self.parts.gate.edit(review.action.id, review.digest, changes) if changes else None,
             saved,
         )
 
@@ -188,4 +192,4 @@ class ActionPage(Page):
             self.wants_run.emit(action.run_id) if try_again else self.finished.emit()
 
         self.holds_input = False
-        self.do(lambda: self.ui.core.gate.deny(action.id, reason, try_again=try_again), denied)
+        self.do(lambda: self.parts.gate.deny(action.id, reason, try_again=try_again), denied)

@@ -9,15 +9,16 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from agent.gate.kind import File
+from agent.mailbox.originals import Originals
+from agent.payments.bills.bills import Bills
 from agent.payments.bills.checks import SOURCES
 from agent.payments.reading.bill import Bill, Box
-from desktop_app.review.files import open_file
-from desktop_app.review.source import MailSource
-from desktop_app.tasks import in_background
-from desktop_app.text import one_line
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, column, row, scrolling
+from desktop_app.widgets.basic import Banner, Label, button, column, row, scrolling
+from desktop_app.widgets.files import open_file
+from desktop_app.widgets.mail_view import MailSource
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import one_line
+from desktop_app.widgets.text_box import TextBox
 
 _PIXELS = 1300
 _MARKED = {
@@ -77,9 +78,10 @@ class PagePicture(QWidget):
 
 
 class BillSource(QWidget):
-    def __init__(self, ui: Ui, source: dict[str, Any]) -> None:
+    def __init__(self, bills: Bills, originals: Originals, source: dict[str, Any]) -> None:
         super().__init__()
-        self._ui = ui
+        self._bills = bills
+        self._originals = originals
         self._page = 0
         self.picture = PagePicture()
         self._banner = Banner("Opening the bill…")
@@ -90,11 +92,10 @@ class BillSource(QWidget):
         in_background(self, partial(self._load, source["id"]), self._show, self._banner.error)
 
     def _load(self, bill_id: int) -> _Loaded:
-        core = self._ui.core
-        stored, document = core.bills.get(bill_id), core.bills.document(bill_id)
-        pages = core.bills.reader.page_count(*document) if document else 0
+        stored, document = self._bills.get(bill_id), self._bills.document(bill_id)
+        pages = self._bills.reader.page_count(*document) if document else 0
         in_the_mail = stored.mail_key and not stored.file_name
-        text = core.originals.read(stored.mail_key).new_text if stored.mail_key and in_the_mail else ""
+        text = self._originals.read(stored.mail_key).new_text if stored.mail_key and in_the_mail else ""
         return _Loaded(
             Bill.from_json(stored.reading), stored.mail_key, document and File(*document), pages, text
         )
@@ -131,7 +132,7 @@ class BillSource(QWidget):
 
     def _switch_view(self) -> None:
         if self._views.count() == 1:
-            self._views.addWidget(MailSource(self._ui, {"key": self._loaded.mail_key}))
+            self._views.addWidget(MailSource(self._originals, {"key": self._loaded.mail_key}))
         self._views.setCurrentIndex(1 - self._views.currentIndex())
         self._switch.setText("Show the bill" if self._views.currentIndex() else "Show the mail")
 
@@ -141,9 +142,7 @@ class BillSource(QWidget):
         self._page = page = (self._page + step) % pages
 
         def render() -> QImage:
-            return QImage.fromData(
-                self._ui.core.bills.reader.render_page(file.name, file.data, page, _PIXELS)
-            )
+            return QImage.fromData(self._bills.reader.render_page(file.name, file.data, page, _PIXELS))
 
         def draw(picture: QImage) -> None:
             if page == self._page:

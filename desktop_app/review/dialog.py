@@ -22,11 +22,11 @@ from desktop_app.review.ended_page import EndedPage
 from desktop_app.review.held_keys import HeldKeys
 from desktop_app.review.outgoing import Outgoing
 from desktop_app.review.page import Page
+from desktop_app.review.parts import ReviewParts
 from desktop_app.review.question_page import QuestionPage
 from desktop_app.review.working_page import EmptyPage, WorkingPage
-from desktop_app.tasks import in_background
-from desktop_app.ui import Ui, bring_forward
-from desktop_app.widgets import Banner, column, dropped_paths, fit_to_screen
+from desktop_app.widgets.basic import Banner, bring_forward, column, dropped_paths, fit_to_screen
+from desktop_app.widgets.tasks import in_background
 
 
 @dataclass(eq=False)
@@ -64,9 +64,9 @@ class _Found:
 
 
 class ReviewDialog(QDialog):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, parts: ReviewParts) -> None:
         super().__init__(None, Qt.WindowType.Window)
-        self._ui = ui
+        self._parts = parts
         self._target = _Target()
         self._later: set[str] = set()
         self._typed: dict[int, str] = {}
@@ -77,11 +77,11 @@ class ReviewDialog(QDialog):
         self.setAcceptDrops(True)
         fit_to_screen(self, 1040, 660)
         self._held_keys = HeldKeys(self)
-        self.outgoing = Outgoing(ui)
+        self.outgoing = Outgoing(parts.gate, parts.policy, parts.watcher)
         self.outgoing.undone.connect(self._bring_back)
         self._error = Banner()
         self._layout = column(self.outgoing, self._error, on=self, margin=16, spacing=6)
-        self._loader = ui.watch(
+        self._loader = parts.watcher.watch(
             self, {"queue", "runs", "mail", "accounts", "settings"}, self._find, self._show, self._failed
         )
 
@@ -152,9 +152,9 @@ class ReviewDialog(QDialog):
 
     def _find(self) -> _Found:
         """Off the GUI thread."""
-        core, target, later = self._ui.core, self._target, set(self._later)
-        run = core.runner.get(target.run) if target.run else None
-        items = waiting(core.database)
+        parts, target, later = self._parts, self._target, set(self._later)
+        run = parts.runner.get(target.run) if target.run else None
+        items = waiting(parts.database)
         names = [item.name for item in items]
         name = target.item if target.chosen or target.item in names else None
         if run:
@@ -166,11 +166,11 @@ class ReviewDialog(QDialog):
             return _Found(target, None, None, "", len(names))
         position = f"{names.index(name) + 1} of {len(names)}" if name in names else ""
         if name.startswith("q"):
-            return _Found(target, name, core.questions.get(int(name[1:])), position, len(names))
+            return _Found(target, name, parts.questions.get(int(name[1:])), position, len(names))
         is_new = target.drawn is None or name != target.item
-        review = core.gate.review(int(name[1:]), freshen=is_new)
-        changes, seconds = changes_in(core.gate, review), core.safeguards.seconds_on_screen()
-        drill = core.drills.before(review) if is_new else None
+        review = parts.gate.review(int(name[1:]), freshen=is_new)
+        changes, seconds = changes_in(parts.gate, review), parts.safeguards.seconds_on_screen()
+        drill = parts.drills.before(review) if is_new else None
         return _Found(target, name, review, position, len(names), changes, seconds, drill)
 
     def _show(self, found: _Found) -> None:
@@ -209,26 +209,26 @@ class ReviewDialog(QDialog):
         page.setFocus()
 
     def _page_for(self, found: _Found) -> Page:
-        ui, thing = self._ui, found.thing
+        parts, thing = self._parts, found.thing
         if isinstance(thing, Question):
-            in_background(self, ui.core.replies.get_ready)
-            return QuestionPage(ui, thing, self._typed.pop(thing.id, ""))
+            in_background(self, parts.replies.get_ready)
+            return QuestionPage(parts, thing, self._typed.pop(thing.id, ""))
         if isinstance(thing, Run):
-            return WorkingPage(ui, thing)
+            return WorkingPage(parts, thing)
         if thing is None:
-            return EmptyPage(ui, found.left)
+            return EmptyPage(parts, found.left)
         if thing.action.state != State.WAITING:
-            return EndedPage(ui, thing)
+            return EndedPage(parts, thing)
         if found.drill and found.name:
-            drill_page = DrillPage(ui, found.drill)
+            drill_page = DrillPage(parts, found.drill)
             drill_page.decided.connect(partial(self._reveal, found.drill, found.name))
             return drill_page
-        page = ActionPage(ui, thing, found.changes, found.seconds)
+        page = ActionPage(parts, thing, found.changes, found.seconds)
         page.said_yes.connect(partial(self._approve, page))
         return page
 
     def _reveal(self, drill: Drill, real_item: str, caught: bool) -> None:
-        self._draw(RevealPage(self._ui, drill, caught, real_item))
+        self._draw(RevealPage(self._parts, drill, caught, real_item))
 
     def _remove_page(self) -> None:
         page, self.page = self.page, None
@@ -240,5 +240,5 @@ class ReviewDialog(QDialog):
             page.deleteLater()
 
     def _approve(self, page: ActionPage) -> None:
-        yes = partial(approve, self._ui.core.gate, page.review, page.fields.responses(), page.seconds_shown)
+        yes = partial(approve, self._parts.gate, page.review, page.fields.responses(), page.seconds_shown)
         page.do(yes, lambda _: page.finished.emit())

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from agent.oversight.drills import Drill
 from desktop_app.review.action_page import ActionPage
 from desktop_app.review.page import Page
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, column, row
+from desktop_app.review.parts import ReviewParts
+from desktop_app.widgets.basic import Banner, Label, button, column, row
 
 
 class DrillPage(ActionPage):
@@ -17,8 +17,8 @@ class DrillPage(ActionPage):
 
     decided = Signal(bool)
 
-    def __init__(self, ui: Ui, drill: Drill) -> None:
-        super().__init__(ui, drill.copy)
+    def __init__(self, parts: ReviewParts, drill: Drill) -> None:
+        super().__init__(parts, drill.copy)
         self._drill = drill
         self.said_yes.connect(partial(self._decide, caught=False))
 
@@ -29,15 +29,15 @@ class DrillPage(ActionPage):
         self._decide(caught=True)
 
     def _decide(self, *, caught: bool) -> None:
-        record = partial(self.ui.core.drills.record, self._drill, caught=caught)
+        record = partial(self.parts.drills.record, self._drill, caught=caught)
         self.do(record, lambda _: self.decided.emit(caught))
 
 
 class RevealPage(Page):
     holds_input = True
 
-    def __init__(self, ui: Ui, drill: Drill, caught: bool, real_item: str) -> None:
-        super().__init__(ui)
+    def __init__(self, parts: ReviewParts, drill: Drill, caught: bool, real_item: str) -> None:
+        super().__init__(parts)
         self._real_item = real_item
         result = "Well spotted." if caught else "For the next few days, Sayso will ask you for a closer look."
         content = QWidget()

@@ -8,12 +8,13 @@ from agent.gate.audit import PERSON
 from agent.gate.gate import Review
 from agent.gate.kind import Outcome
 from agent.store.tables import State
-from desktop_app import parts
 from desktop_app.review.fields import Fields
+from desktop_app.review.hand_off import HandOff
 from desktop_app.review.page import Page
-from desktop_app.theme import Tone
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, button, row
+from desktop_app.review.parts import ReviewParts
+from desktop_app.review.tool_result import ToolResult
+from desktop_app.widgets.basic import Banner, button, row
+from desktop_app.widgets.theme import Tone
 
 
 def state_in_words(state: State, past: str) -> tuple[str, Tone]:
@@ -32,10 +33,10 @@ def state_in_words(state: State, past: str) -> tuple[str, Tone]:
 
 
 class EndedPage(Page):
-    def __init__(self, ui: Ui, review: Review) -> None:
-        super().__init__(ui)
+    def __init__(self, parts: ReviewParts, review: Review) -> None:
+        super().__init__(parts)
         self._action = action = review.action
-        self._gate = ui.core.gate
+        self._gate = parts.gate
         words, tone = state_in_words(action.state, review.kind.past)
         story = f"{words}. {action.note}"
         if action.state == State.UNKNOWN:
@@ -43,8 +44,10 @@ class EndedPage(Page):
         fields = Fields(review, with_remarks=False)
         bad_news = action.needs_attention and action.state == State.DONE
         fields.stack.insertWidget(0, Banner(story, "warning" if bad_news else tone))
-        if outcome := parts.OUTCOMES.get(action.kind):
-            fields.stack.insertWidget(1, parts.make(outcome, ui, review))
+        if action.kind == "payment":
+            fields.stack.insertWidget(1, HandOff(parts.bills, parts.navigation, parts.watcher, review))
+        elif action.kind == "tool":
+            fields.stack.insertWidget(1, ToolResult(review))
         self.arrange(review.view.summary, fields, action.context.get("source"))
         self.footer.addLayout(row(*self._buttons(review.kind.past)))
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QVBoxLayout, QW
 from agent.gate.gate import Review
 from agent.gate.kind import Caution, Field, File, Response
 from agent.oversight.changes import Change
-from desktop_app.review.files import FileList
-from desktop_app.text import menu_text, one_line
-from desktop_app.text_box import TextBox
-from desktop_app.widgets import Banner, Label, column, line_edit, row
+from desktop_app.widgets.basic import Banner, Label, column, line_edit, row
+from desktop_app.widgets.files import FileList
+from desktop_app.widgets.text import menu_text, one_line
+from desktop_app.widgets.text_box import TextBox
 
 
 class CautionBanner(Banner):

@@ -9,16 +9,18 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QLayout, QWidget
 
 from agent.gate.gate import Review
 from agent.gate.kind import File
+from agent.payments.bills.bills import Bills
 from agent.payments.bills.hand_offs import HandedOff
 from agent.payments.bills.names import account_parts
 from agent.payments.bills.payment import FILE_WAYS, Payment, plain_amount
 from agent.store.tables import State
 from connectors.banks import qr
 from connectors.errors import SaysoError
-from desktop_app.tasks import in_background
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, clear, column, heading, row
+from desktop_app.widgets.basic import Banner, Label, button, clear, column, heading, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text_box import TextBox
+from desktop_app.widgets.watcher import Watcher
 
 _MARGIN = 4
 _ABOUT_PIXELS = 230
@@ -75,17 +77,19 @@ class PaymentCode(QWidget):
 
 
 class HandOff(QWidget):
-    def __init__(self, ui: Ui, review: Review) -> None:
+    def __init__(self, bills: Bills, navigation: Navigation, watcher: Watcher, review: Review) -> None:
         super().__init__()
-        self._ui = ui
+        self._bills = bills
+        self._navigation = navigation
+        self._watcher = watcher
         self._action_id = review.action.id
-        self._hand_offs = ui.core.bills.hand_offs
+        self._hand_offs = bills.hand_offs
         self._shown: HandedOff | None = None
         self._banner = Banner()
         self._body = column()
         column(self._body, self._banner, heading("What you approved", 1.1), on=self)
         if review.action.state == State.HANDED_OFF:
-            self._loader = ui.watch(self, {"queue", "bills"}, self._load, self._show, self._withhold)
+            self._loader = watcher.watch(self, {"queue", "bills"}, self._load, self._show, self._withhold)
 
     def _load(self) -> tuple[HandedOff, list[list[bool]] | None]:
         handed = self._hand_offs.get(self._action_id)
@@ -166,9 +170,11 @@ class HandOff(QWidget):
         in_background(self, export, choose_place, self._banner.error)
 
     def _paid(self, bill_id: int) -> None:
-        paid = partial(self._ui.core.bills.i_paid, bill_id)
-        in_background(self._ui, paid, lambda _: self._ui.review(), self._banner.error)
+        paid = partial(self._bills.i_paid, bill_id)
+        in_background(self._watcher, paid, lambda _: self._navigation.review(), self._banner.error)
 
     def _another_way(self) -> None:
         again = partial(self._hand_offs.another_way, self._action_id)
-        in_background(self._ui, again, lambda action: self._ui.review(f"a{action.id}"), self._banner.error)
+        in_background(
+            self._watcher, again, lambda action: self._navigation.review(f"a{action.id}"), self._banner.error
+        )

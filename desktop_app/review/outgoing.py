@@ -8,11 +8,13 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from agent.base import clock
+from agent.gate.gate import Gate
+from agent.policy.policy import Policy
 from agent.store.tables import Action, State
-from desktop_app.tasks import in_background
-from desktop_app.text import one_line
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, clear, column
+from desktop_app.widgets.basic import Banner, Label, button, clear, column
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import one_line
+from desktop_app.widgets.watcher import Watcher
 
 _ROWS = 2
 
@@ -20,10 +22,10 @@ _ROWS = 2
 class Outgoing(QWidget):
     undone = Signal(str)
 
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, gate: Gate, policy: Policy, watcher: Watcher) -> None:
         super().__init__()
-        self._ui = ui
-        self._gate = ui.core.gate
+        self._policy = policy
+        self._gate = gate
         self.actions_shown: list[Action] = []
         self._paused = False
         self._banners: list[tuple[Action, Banner]] = []
@@ -35,14 +37,14 @@ class Outgoing(QWidget):
         shortcut = QShortcut(QKeySequence.StandardKey.Undo, self)
         shortcut.setAutoRepeat(False)
         shortcut.activated.connect(lambda: self._undo(self.actions_shown[0]) if self.actions_shown else None)
-        self.loader = ui.watch(self, {"queue", "settings"}, self._load, self._show)
+        self.loader = watcher.watch(self, {"queue", "settings"}, self._load, self._show)
 
     def _load(self) -> tuple[list[Action], bool]:
         actions = self._gate.in_state(State.APPROVED, State.SENDING)
         latest_first = sorted(
             actions, key=lambda action: action.approved_at or action.changed_at, reverse=True
         )
-        return latest_first, self._ui.core.policy.paused()
+        return latest_first, self._policy.paused()
 
     def _show(self, loaded: tuple[list[Action], bool]) -> None:
         if loaded == (self.actions_shown, self._paused):

@@ -9,11 +9,12 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
 from connectors.errors import SaysoError
-from desktop_app import parts
-from desktop_app.tasks import in_background
-from desktop_app.text import one_line
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, card, column, heading, row, scrolling
+from desktop_app.review.bill_source import BillSource
+from desktop_app.review.parts import ReviewParts
+from desktop_app.widgets.basic import Banner, Label, button, card, column, heading, row, scrolling
+from desktop_app.widgets.mail_view import MailSource
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import one_line
 
 T = TypeVar("T")
 _LONGEST_HEADLINE = 140
@@ -30,9 +31,9 @@ class Page(QWidget):
     holds_input = False
     """While true, news from the agent does not replace the page."""
 
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, parts: ReviewParts) -> None:
         super().__init__()
-        self.ui = ui
+        self.parts = parts
         self.busy = False
         self.banner = Banner()
         self.position = Label(muted=True, wrap=False)
@@ -45,7 +46,11 @@ class Page(QWidget):
         sides.setStyleSheet("QSplitter::handle { background: transparent; }")
         sides.addWidget(card(self.area))
         if source:
-            original = parts.make(parts.SOURCES[source["type"]], self.ui, source)
+            original = (
+                MailSource(self.parts.originals, source)
+                if source["type"] == "mail"
+                else BillSource(self.parts.bills, self.parts.originals, source)
+            )
             caption = row(Label("Where this came from", muted=True, wrap=False), None)
             if source["type"] == "mail":
                 always = button("Always…", partial(self._make_rule, source["key"]))
@@ -91,9 +96,7 @@ class Page(QWidget):
         in_background(self, work, succeeded, failed)
 
     def _make_rule(self, mail_key: str) -> None:
-        from desktop_app.settings.rule_editor import open_for_sender
-
-        open_for_sender(self.ui, self, mail_key)
+        self.parts.navigation.rule_for_sender(self, mail_key)
 
     def later(self) -> None:
         self.postponed.emit()

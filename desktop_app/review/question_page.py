@@ -7,15 +7,15 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QWidget
 from agent.gate.audit import SAYSO
 from agent.store.tables import Question
 from desktop_app.review.page import Page
-from desktop_app.text import full_time, menu_text, tooltip
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, column, heading, line_edit, row
+from desktop_app.review.parts import ReviewParts
+from desktop_app.widgets.basic import Banner, Label, button, column, heading, line_edit, row
+from desktop_app.widgets.text import full_time, menu_text, tooltip
+from desktop_app.widgets.text_box import TextBox
 
 
 class QuestionPage(Page):
-    def __init__(self, ui: Ui, question: Question, typed: str = "") -> None:
-        super().__init__(ui)
+    def __init__(self, parts: ReviewParts, question: Question, typed: str = "") -> None:
+        super().__init__(parts)
         self.question = question
         is_reply = question.context.get("source", {}).get("type") == "mail" and question.style == "text"
         asked = TextBox("The question", question.text)
@@ -79,14 +79,14 @@ class QuestionPage(Page):
         def answered(_: None) -> None:
             self.finished.emit() if question.run_id is None else self.wants_run.emit(question.run_id)
 
-        core, remember = self.ui.core, self.remember.isChecked()
+        parts, remember = self.parts, self.remember.isChecked()
 
         def answer() -> None:
-            core.questions.answer(question.id, text)
+            parts.questions.answer(question.id, text)
             if remember and text:
-                core.knowledge.save(answer=text, **question.context["remember"])
+                parts.knowledge.save(answer=text, **question.context["remember"])
 
         self.do(answer, answered)
 
     def _dismiss(self) -> None:
-        self.do(partial(self.ui.core.questions.dismiss, self.question.id), lambda _: self.finished.emit())
+        self.do(partial(self.parts.questions.dismiss, self.question.id), lambda _: self.finished.emit())

@@ -3,13 +3,12 @@
 from PySide6.QtWidgets import QWidget
 
 from agent.gate.gate import Review
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, column
+from desktop_app.widgets.basic import Label, column
+from desktop_app.widgets.text_box import TextBox
 
 
 class ToolResult(QWidget):
-    def __init__(self, ui: Ui, review: Review) -> None:
+    def __init__(self, review: Review) -> None:
         super().__init__()
         text = review.action.result.get("text", "")
         if text not in review.action.note:

@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from agent.store.tables import Run, RunState
 from desktop_app.review.page import Page
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, column, heading, row
+from desktop_app.review.parts import ReviewParts
+from desktop_app.widgets.basic import Banner, Label, button, column, heading, row
+from desktop_app.widgets.text_box import TextBox
 
 
 class WorkingPage(Page):
-    def __init__(self, ui: Ui, run: Run) -> None:
-        super().__init__(ui)
+    def __init__(self, parts: ReviewParts, run: Run) -> None:
+        super().__init__(parts)
         self._run_id = run.id
         self._draft = TextBox("The draft so far")
         failed = run.state == RunState.FAILED
@@ -32,10 +32,10 @@ class WorkingPage(Page):
         )
         self.arrange(run.title, content, source)
         stop = partial(
-            self.do, partial(ui.core.runner.stop, run.id, "You stopped it."), lambda _: self.finished.emit()
+            self.do, partial(parts.runner.stop, run.id, "You stopped it."), lambda _: self.finished.emit()
         )
         self.footer.addLayout(row(self.later_button(), *([] if failed else [button("Stop", stop)]), None))
-        ui.drafting.connect(self._show_draft)
+        parts.watcher.drafting.connect(self._show_draft)
 
     def _show_draft(self, run_id: int, text: str) -> None:
         if run_id == self._run_id:
@@ -43,8 +43,8 @@ class WorkingPage(Page):
 
 
 class EmptyPage(Page):
-    def __init__(self, ui: Ui, left_for_later: int) -> None:
-        super().__init__(ui)
+    def __init__(self, parts: ReviewParts, left_for_later: int) -> None:
+        super().__init__(parts)
         title = heading("That is all for now" if left_for_later else "Nothing waits for you")
         detail = (
             f"{left_for_later} left for later."

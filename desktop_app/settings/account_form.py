@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QScrollArea, QSizePolicy, QWidget
 
-from agent.mailbox.accounts import CLIENT_IDS, checked_address
+from agent.base.events import Events
+from agent.mailbox.accounts import CLIENT_IDS, Accounts, checked_address
 from agent.store.mail_accounts import Account
+from agent.store.settings import Settings
 from connectors.errors import SaysoError
 from connectors.mail import providers
 from connectors.mail.certificates import SelfSigned
@@ -17,22 +19,29 @@ from connectors.mail.providers import Authority, Provider
 from connectors.mail.servers import LoginRefused, SendingRefused, Server, parse_server
 from connectors.progress import Progress
 from desktop_app.settings import account_steps
-from desktop_app.tasks import in_background, on_gui_thread
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, TaskBar, button, clear, column, line_edit, row
+from desktop_app.widgets.basic import Banner, TaskBar, button, clear, column, line_edit, row
+from desktop_app.widgets.tasks import in_background, on_gui_thread
 
 if TYPE_CHECKING:
     from connectors.mail.oauth import Grant
 
+NO_KEYRING = (
+    "This computer has no usable keyring, so Sayso holds passwords in memory only and needs them again "
+    "after each start. Installing GNOME Keyring or KWallet ends that."
+)
 _BY_HAND = "Sayso found no servers for this address. Your provider names them in its help pages."
 
 
 class AccountForm(QWidget):
     added = Signal(object)
 
-    def __init__(self, ui: Ui, account: Account | None = None) -> None:
+    def __init__(
+        self, accounts: Accounts, events: Events, settings: Settings, account: Account | None = None
+    ) -> None:
         super().__init__()
-        self._core = ui.core
+        self._accounts = accounts
+        self._events = events
+        self._settings = settings
         self._found: dict[str, Provider | None] = {}
         """What was looked up, under its domain."""
         self._client_ids: dict[str, str] = {}
@@ -67,7 +76,7 @@ class AccountForm(QWidget):
         self.by_hand.toggled.connect(self._suggest_servers)
         for box in (self.password, self.client_id, self.client_secret):
             box.returnPressed.connect(self.submit)
-        in_background(self, lambda: self._core.settings.get(CLIENT_IDS), self._know_client_ids)
+        in_background(self, lambda: self._settings.get(CLIENT_IDS), self._know_client_ids)
 
     def submit(self) -> None:
         self.offer.say("")
@@ -192,7 +201,7 @@ class AccountForm(QWidget):
         self._update()
 
     def _connect(self) -> None:
-        accounts, events = self._core.accounts, self._core.events
+        accounts, events = self._accounts, self._events
         address, password, name = self.address.text(), self.password.text(), self.name.text()
         boxes, by_hand = (self.imap, self.smtp, self.username, self.certificate), self.by_hand.isChecked()
         imap, smtp, username, certificate = (box.text().strip() if by_hand else "" for box in boxes)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel
 
-from desktop_app.widgets import Banner
+from desktop_app.widgets.basic import Banner
 
 _LINK = re.compile(r"https://([\w./-]*\w)")
 

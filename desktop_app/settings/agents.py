@@ -2,13 +2,15 @@
 
 import json
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QCheckBox, QWidget
 
+from agent.ask.agents.agents import Agents
 from connectors.installation import command
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, TaskBar, button, card, clear, column, confirm, heading, row
+from desktop_app.widgets.basic import Label, TaskBar, button, card, clear, column, confirm, heading, row
+from desktop_app.widgets.text_box import TextBox
+from desktop_app.widgets.watcher import Watcher
 
 _ABOUT = (
     "Another agent can propose mails and payments, and ask you questions. It cannot approve anything. "
@@ -21,25 +23,25 @@ _ABOUT_READING = (
 Client = tuple[str, bool, int]
 
 
-def configuration(ui: Ui) -> str:
+def configuration(home: Path, demo: bool) -> str:
     program, *start = command()
-    home, demo = (ui.core.home.parent, ["--demo"]) if ui.post_office else (ui.core.home, [])
-    server = {"command": program, "args": [*start, *demo, "mcp"], "env": {"SAYSO_HOME": str(home)}}
+    home, flags = (home.parent, ["--demo"]) if demo else (home, [])
+    server = {"command": program, "args": [*start, *flags, "mcp"], "env": {"SAYSO_HOME": str(home)}}
     return json.dumps({"mcpServers": {"sayso": server}}, ensure_ascii=False)
 
 
 class AgentSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, agents: Agents, home: Path, demo: bool, watcher: Watcher) -> None:
         super().__init__()
-        self._agents = ui.core.agents
+        self._agents = agents
         self._shown: list[Client] | None = None
-        self._line = configuration(ui)
+        self._line = configuration(home, demo)
         self.task = TaskBar()
         self._clients = column(spacing=6)
         line = row(TextBox("Configuration for an MCP client", self._line, "code"), button("Copy", self._copy))
         title = heading("Other agents", 1.1)
         column(title, Label(_ABOUT, muted=True), card(line, margin=8), self.task, self._clients, on=self)
-        ui.watch(self, {"tools", "queue"}, self._load, self._show, self.task.banner.error)
+        watcher.watch(self, {"tools", "queue"}, self._load, self._show, self.task.banner.error)
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(self._line)

@@ -2,10 +2,9 @@
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QWidget
 
-from agent.payments.payers import Access, PayerAccount
+from agent.payments.payers import Access, PayerAccount, PayerAccounts
 from connectors.banks.iban import grouped
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, TaskBar, button, column, line_edit, row
+from desktop_app.widgets.basic import Banner, Label, TaskBar, button, column, line_edit, row
 
 NOT_TRIED = (
     "FinTS has not yet been tried at a live bank, only against Sayso's own test bank. "
@@ -14,10 +13,10 @@ NOT_TRIED = (
 
 
 class BankForm(QDialog):
-    def __init__(self, ui: Ui, parent: QWidget, account: PayerAccount | None = None) -> None:
+    def __init__(self, payers: PayerAccounts, parent: QWidget, account: PayerAccount | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Sayso: bank account")
-        self._payers = ui.core.payers
+        self._payers = payers
         self._known = known = (account and account.access) or Access("", "", "")
         self.holder = line_edit("Account holder", account.holder if account else "")
         self.iban = line_edit("IBAN", grouped(account.iban) if account else "")

@@ -6,18 +6,32 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from agent.payments.banks.matching import Match
-from agent.payments.payers import PayerAccount
+from agent.payments.banks.banks import Banks
+from agent.payments.banks.matching import Match, Matcher
+from agent.payments.payers import PayerAccount, PayerAccounts
+from agent.runs.questions import Questions
 from agent.store.banks import StatementLine
 from connectors.banks.iban import grouped
 from connectors.banks.statements.model import MAX_BYTES, Ambiguous
 from connectors.errors import SaysoError
 from connectors.progress import Progress
-from desktop_app.rows import Row, RowList
 from desktop_app.settings.bank_form import BankForm
-from desktop_app.text import amount, menu_text, one_line, short_date
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, TaskBar, button, card, clear, column, confirm, heading, row
+from desktop_app.widgets.basic import (
+    Banner,
+    Label,
+    TaskBar,
+    button,
+    card,
+    clear,
+    column,
+    confirm,
+    heading,
+    row,
+)
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.text import amount, menu_text, one_line, short_date
+from desktop_app.widgets.watcher import Watcher
 
 _FILES = "Statements (*.csv *.tsv *.txt *.xml *.sta *.mt940 *.940 *.swi *.ofx *.qfx);;All files (*)"
 
@@ -29,13 +43,24 @@ class _Loaded(NamedTuple):
 
 
 class BankSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        banks: Banks,
+        matcher: Matcher,
+        payers: PayerAccounts,
+        questions: Questions,
+        navigation: Navigation,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui, self._banks = ui, ui.core.banks
+        self._matcher = matcher
+        self._payers = payers
+        self._questions = questions
+        self._banks = banks
         self._accounts: list[PayerAccount] | None = None
         self._cards, self._choices = column(), column(spacing=4)
         self.task = TaskBar()
-        self._question = Banner("", "warning", button("Answer…", ui.review))
+        self._question = Banner("", "warning", button("Answer…", navigation.review))
         self._doubt = Banner()
         self._doubt.body.addLayout(self._choices)
         self.suggestions = RowList("Suggested matches", "")
@@ -67,8 +92,10 @@ class BankSettings(QWidget):
             layout.itemAt(number).layout().setStretch(0, 1)  # type: ignore[union-attr]
         layout.setStretchFactor(self.lines, 1)
         self._suggested.hide()
-        ui.watch(self, {"banks", "bills"}, self._load, self._show, self.task.banner.error)
-        ui.watch(self, {"queue"}, self._open_question, lambda title: self._question.say(title, "warning"))
+        watcher.watch(self, {"banks", "bills"}, self._load, self._show, self.task.banner.error)
+        watcher.watch(
+            self, {"queue"}, self._open_question, lambda title: self._question.say(title, "warning")
+        )
 
     def import_file(self, path: Path, answer: tuple[Ambiguous, str] | None = None) -> None:
         def work(progress: Progress) -> str | Ambiguous:
@@ -106,12 +133,10 @@ class BankSettings(QWidget):
         self.task.banner.say(news, "success")
 
     def _load(self) -> _Loaded:
-        return _Loaded(
-            self._ui.core.payers.all(), self._ui.core.matcher.suggestions(), self._banks.recent_lines()
-        )
+        return _Loaded(self._payers.all(), self._matcher.suggestions(), self._banks.recent_lines())
 
     def _open_question(self) -> str:
-        asked = self._ui.core.questions.unanswered()
+        asked = self._questions.unanswered()
         return next((question.title for question in asked if question.context.get("from_bank")), "")
 
     def _show(self, loaded: _Loaded) -> None:
@@ -148,13 +173,13 @@ class BankSettings(QWidget):
         return card(line, Banner(blocked if account.pin_blocked else "", "error"))
 
     def _edit(self, account: PayerAccount | None = None) -> None:
-        BankForm(self._ui, self, account).open()
+        BankForm(self._payers, self, account).open()
 
     def _remove(self, account: PayerAccount) -> None:
         if confirm(
             self, f"Remove {one_line(account.label, 60)}?", "Sayso forgets the account and its PIN.", "Remove"
         ):
-            self.task.start("Removing", lambda _: self._ui.core.payers.remove(account.id))
+            self.task.start("Removing", lambda _: self._payers.remove(account.id))
 
     def _fetch(self, account: PayerAccount) -> None:
         self.task.start("Contacting the bank", partial(self._banks.fetch, account.iban), self._tell)
@@ -173,7 +198,7 @@ class BankSettings(QWidget):
 
     def _decide(self, paid: bool) -> None:
         if key := self.suggestions.current_key():
-            decide = self._ui.core.matcher.confirm if paid else self._ui.core.matcher.rule_out
+            decide = self._matcher.confirm if paid else self._matcher.rule_out
             self.task.start("Saving", lambda _: decide(*key))
 
 

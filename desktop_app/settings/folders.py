@@ -5,14 +5,28 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 
-from agent.backups.backups import JOB
+from agent.backups.backups import JOB, Backups
 from agent.base.origin import PERSON
-from agent.policy.folders import Folder
+from agent.policy.folders import Folder, Folders
+from agent.runs.scheduler import Scheduler
 from agent.text.sizes import counted
+from agent.tidying.filing import FileFiling
 from connectors.progress import Progress
-from desktop_app.text import file_size
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, TaskBar, button, card, clear, column, confirm, heading, row
+from desktop_app.widgets.basic import (
+    Banner,
+    Label,
+    TaskBar,
+    button,
+    card,
+    clear,
+    column,
+    confirm,
+    heading,
+    row,
+)
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.text import file_size
+from desktop_app.widgets.watcher import Watcher
 
 _ABOUT = (
     "Sayso reads these folders to find bills and to answer your questions. "
@@ -21,18 +35,30 @@ _ABOUT = (
 
 
 class FolderSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        backups: Backups,
+        filing: FileFiling,
+        folders: Folders,
+        scheduler: Scheduler,
+        navigation: Navigation,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui = ui
+        self._backups = backups
+        self._filing = filing
+        self._folders = folders
+        self._scheduler = scheduler
+        self._navigation = navigation
         self._shown: list[tuple[Folder, bool]] | None = None
         self._cards = column()
         self.task = TaskBar()
         add = button("&Add a folder…", self._choose)
         column(Label(_ABOUT, muted=True), self.task, self._cards, row(add, None), None, on=self)
-        ui.watch(self, {"folders"}, self._load, self._show, self.task.banner.error)
+        watcher.watch(self, {"folders"}, self._load, self._show, self.task.banner.error)
 
     def _load(self) -> list[tuple[Folder, bool]]:
-        return [(folder, folder.path.is_dir()) for folder in self._ui.core.folders.all()]
+        return [(folder, folder.path.is_dir()) for folder in self._folders.all()]
 
     def _show(self, folders: list[tuple[Folder, bool]]) -> None:
         if folders != self._shown:
@@ -55,7 +81,7 @@ class FolderSettings(QWidget):
         return card(title, where, missing, row(back_up, None, delete, remove))
 
     def _choose(self) -> None:
-        folders = self._ui.core.folders
+        folders = self._folders
 
         def add(path: Path, _: Progress) -> None:
             if all(folder.path != path.resolve() for folder in folders.all()):
@@ -67,7 +93,7 @@ class FolderSettings(QWidget):
     def _toggle(self, folder: Folder, box: QCheckBox) -> None:
         box.setChecked(folder.backed_up)  # until the choice is stored
         if not folder.backed_up:
-            measure = partial(self._ui.core.backups.measure, folder.path)
+            measure = partial(self._backups.measure, folder.path)
             self.task.start("Measuring the folder", measure, partial(self._offer, folder.path))
         else:
             self._store(folder.path, False)
@@ -87,12 +113,10 @@ class FolderSettings(QWidget):
             self._store(path, True)
 
     def _store(self, path: Path, backed_up: bool) -> None:
-        core = self._ui.core
-
         def store(_: Progress) -> None:
-            core.folders.set_backed_up(path, backed_up)
+            self._folders.set_backed_up(path, backed_up)
             if backed_up:
-                core.scheduler.run_soon(JOB)
+                self._scheduler.run_soon(JOB)
 
         self.task.start("Saving", store)
 
@@ -100,11 +124,11 @@ class FolderSettings(QWidget):
         if names := QFileDialog.getOpenFileNames(self, "Choose files to delete", str(folder))[0]:
             self.task.start(
                 "Listing the files",
-                lambda _: self._ui.core.filing.propose_deleting(map(Path, names), PERSON),
-                lambda action: self._ui.review(f"a{action.id}"),
+                lambda _: self._filing.propose_deleting(map(Path, names), PERSON),
+                lambda action: self._navigation.review(f"a{action.id}"),
             )
 
     def _remove(self, path: Path) -> None:
         detail = "Sayso stops reading it and backing it up. Its files and earlier backups stay."
         if confirm(self, f"Remove {path.name} from Sayso?", detail, "Remove"):
-            self.task.start("Removing", lambda _: self._ui.core.folders.remove(path))
+            self.task.start("Removing", lambda _: self._folders.remove(path))

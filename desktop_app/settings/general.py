@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
 from connectors import login_item
 from connectors.errors import SaysoError
 from connectors.folders import models_folder
-from desktop_app.tasks import in_background
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, button, card, column, heading, row, tell
+from desktop_app.widgets.basic import Label, button, card, column, heading, row, tell
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text_box import TextBox
+from desktop_app.widgets.watcher import Watcher
 
 
 class LoginSwitch(QCheckBox):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, watcher: Watcher) -> None:
         super().__init__("Start Sayso when I log in")
-        self._state = ui.watch(self, (), login_item.is_on, self.setChecked)
+        self._state = watcher.watch(self, (), login_item.is_on, self.setChecked)
         self.clicked.connect(self._switch)
 
     def _switch(self, on: bool) -> None:
@@ -31,16 +31,16 @@ class LoginSwitch(QCheckBox):
 
 
 class GeneralSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, home: Path, demo: bool, watcher: Watcher) -> None:
         super().__init__()
-        switch = LoginSwitch(ui)
+        switch = LoginSwitch(watcher)
         about = "Sayso checks mail and makes backups only while it runs. It starts quietly, in the tray."
-        if ui.post_office:
+        if demo:
             switch.setEnabled(False)
             about = "The demo never starts by itself."
         places = card(
             heading("Where Sayso keeps things", 1.1),
-            _place("Your data", ui.core.home),
+            _place("Your data", home),
             _place("Models", models_folder()),
             Label("Both stay when Sayso is upgraded or removed.", muted=True),
         )

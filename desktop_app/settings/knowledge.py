@@ -4,12 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from agent.replies.knowledge import Knowledge
 from agent.store.knowledge import Guidance
-from desktop_app.rows import Row, RowList
-from desktop_app.tasks import in_background
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, card, column, confirm, row
+from desktop_app.widgets.basic import Banner, Label, button, card, column, confirm, row
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text_box import TextBox
+from desktop_app.widgets.watcher import Watcher
 
 _ABOUT = (
     "When a mail asks something that you have covered here, the reply is drafted before you look. "
@@ -18,9 +19,9 @@ _ABOUT = (
 
 
 class KnowledgeSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, knowledge: Knowledge, watcher: Watcher) -> None:
         super().__init__()
-        self._knowledge = ui.core.knowledge
+        self._knowledge = knowledge
         self._known: dict[int, Guidance] = {}
         self._editing: Guidance | None = None
         self.list = RowList("Guidelines and remembered answers", "Nothing yet. Write your first one below.")
@@ -38,7 +39,7 @@ class KnowledgeSettings(QWidget):
         editor = card(self._when, self.asked, Label("Say", muted=True), self.answer, self._error, buttons)
         column(Label(_ABOUT, muted=True), self.list, editor, on=self).setStretch(1, 1)
         self._edit(None)
-        ui.watch(self, {"knowledge"}, self._knowledge.all, self._show, self._error.error)
+        watcher.watch(self, {"knowledge"}, self._knowledge.all, self._show, self._error.error)
 
     def _show(self, known: list[Guidance]) -> None:
         self._known = {one.id: one for one in known}

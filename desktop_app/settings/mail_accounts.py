@@ -5,12 +5,15 @@ import re
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
+from agent.base.events import Events
+from agent.mailbox.accounts import Accounts
+from agent.oversight.account_removal import AccountRemover
 from agent.store.mail_accounts import Account
+from agent.store.settings import Settings
 from connectors.progress import Progress
-from desktop_app.settings.account_form import AccountForm
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import (
+from connectors.secrets import Secrets
+from desktop_app.settings.account_form import NO_KEYRING, AccountForm
+from desktop_app.widgets.basic import (
     Banner,
     TaskBar,
     button,
@@ -24,29 +27,51 @@ from desktop_app.widgets import (
     row,
     scrolling,
 )
-from desktop_app.wizard import NO_KEYRING, Wizard
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.text_box import TextBox
+from desktop_app.widgets.watcher import Watcher
 
 
 class AccountSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        account_remover: AccountRemover,
+        accounts: Accounts,
+        events: Events,
+        secrets: Secrets,
+        settings: Settings,
+        demo: bool,
+        navigation: Navigation,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui = ui
+        self._account_remover = account_remover
+        self._accounts = accounts
+        self._events = events
+        self._secrets = secrets
+        self._settings = settings
+        self._demo = demo
         self._editors: dict[int, AccountEditor] = {}
         self._cards = column()
         self._keyring = Banner()
-        add = button("&Add an account…", lambda: Wizard(ui, self, first_run=False).open())
+        add = button("&Add an account…", lambda: navigation.add_account(self))
         column(self._keyring, self._cards, row(add, None), None, on=self)
-        ui.watch(self, {"accounts", "queue"}, self._load, self._show, self._keyring.error)
+        watcher.watch(self, {"accounts", "queue"}, self._load, self._show, self._keyring.error)
 
     def _load(self) -> tuple[list[Account], bool]:
-        return self._ui.core.accounts.all(), self._ui.core.secrets.in_memory_only
+        return self._accounts.all(), self._secrets.in_memory_only
 
     def _show(self, loaded: tuple[list[Account], bool]) -> None:
         accounts, no_keyring = loaded
-        self._keyring.say(NO_KEYRING if no_keyring and not self._ui.post_office else "", "warning")
+        self._keyring.say(NO_KEYRING if no_keyring and not self._demo else "", "warning")
         if list(self._editors) != [account.id for account in accounts]:
             clear(self._cards)
-            self._editors = {account.id: AccountEditor(self._ui, account) for account in accounts}
+            self._editors = {
+                account.id: AccountEditor(
+                    self._account_remover, self._accounts, self._events, self._settings, account
+                )
+                for account in accounts
+            }
             for editor in self._editors.values():
                 self._cards.addWidget(card(editor))
         for account in accounts:
@@ -54,9 +79,18 @@ class AccountSettings(QWidget):
 
 
 class AccountEditor(QWidget):
-    def __init__(self, ui: Ui, account: Account) -> None:
+    def __init__(
+        self,
+        account_remover: AccountRemover,
+        accounts: Accounts,
+        events: Events,
+        settings: Settings,
+        account: Account,
+    ) -> None:
         super().__init__()
-        self._core = ui.core
+        self._account_remover = account_remover
+        self._accounts = accounts
+        self._events = events
         self._account = account
         self.name = line_edit("Your name", account.name)
         self.aliases = line_edit(
@@ -73,7 +107,9 @@ class AccountEditor(QWidget):
         form.addRow("Password", self.password)
         self._form = form
         self._sending = Banner("", "warning", button("Try sending again", self._try_sending))
-        again = button("Sign in again…", lambda: SignInAgain(ui, self._account, self).open())
+        again = button(
+            "Sign in again…", lambda: SignInAgain(accounts, events, settings, self._account, self).open()
+        )
         buttons = row(button("Remove…", self._remove), again, None, button("Save", self.save))
         column(heading(account.address, 1.1), self._sending, form, self.task, buttons, on=self)
 
@@ -87,15 +123,15 @@ class AccountEditor(QWidget):
         )
 
     def save(self) -> None:
-        core, account_id, password = self._core, self._account.id, self.password.text()
+        account_id, password = self._account.id, self.password.text()
         name, signature = self.name.text(), self.signature.toPlainText()
         aliases = re.split(r"[,;\s]+", self.aliases.text())
 
         def store(_: Progress) -> None:
-            core.accounts.update(account_id, name=name, signature=signature, aliases=aliases)
+            self._accounts.update(account_id, name=name, signature=signature, aliases=aliases)
             if password:
-                core.accounts.set_password(account_id, password)
-            core.events.changed.emit("accounts")
+                self._accounts.set_password(account_id, password)
+            self._events.changed.emit("accounts")
 
         def saved(_: None) -> None:
             self.password.clear()
@@ -105,8 +141,8 @@ class AccountEditor(QWidget):
 
     def _try_sending(self) -> None:
         def try_it(_: Progress) -> None:
-            self._core.accounts.try_sending_again(self._account.id)
-            self._core.events.changed.emit("accounts")
+            self._accounts.try_sending_again(self._account.id)
+            self._events.changed.emit("accounts")
 
         self.task.start("Signing in", try_it, lambda _: self.task.banner.say("Sayso can send.", "success"))
 
@@ -116,16 +152,18 @@ class AccountEditor(QWidget):
             "The mail on the server stays."
         )
         if confirm(self, f"Remove {self._account.address}?", detail, "Remove"):
-            self.task.start("Removing", lambda _: self._core.account_remover.remove_account(self._account.id))
+            self.task.start("Removing", lambda _: self._account_remover.remove_account(self._account.id))
 
 
 class SignInAgain(QDialog):
-    def __init__(self, ui: Ui, account: Account, parent: QWidget) -> None:
+    def __init__(
+        self, accounts: Accounts, events: Events, settings: Settings, account: Account, parent: QWidget
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Sign in again")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         fit_to_screen(self, 620, 560)
-        self.form = AccountForm(ui, account)
+        self.form = AccountForm(accounts, events, settings, account)
         self.form.added.connect(self.accept)
         self.rejected.connect(self.form.task.cancel)
         buttons = row(button("Cancel", self.reject), None, button("Connect", self.form.submit, primary=True))

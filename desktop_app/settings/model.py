@@ -2,22 +2,30 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFileDialog, QFormLayout, QRadioButton, QWidget
 
-from agent.llm.models import Choice
+from agent.llm.models import Choice, Models
 from connectors.errors import SaysoError
 from connectors.models.catalogue import Listed, gigabytes, listed_models
 from connectors.models.endpoint import destination
 from connectors.progress import Progress
-from desktop_app.tasks import Loader
-from desktop_app.widgets import STRETCH, Banner, Label, TaskBar, button, card, column, heading, line_edit, row
-
-if TYPE_CHECKING:
-    from desktop_app.ui import Ui
+from desktop_app.widgets.basic import (
+    STRETCH,
+    Banner,
+    Label,
+    TaskBar,
+    button,
+    card,
+    column,
+    heading,
+    line_edit,
+    row,
+)
+from desktop_app.widgets.tasks import Loader
 
 _INDENT = 24
 
@@ -30,9 +38,9 @@ class _Status(NamedTuple):
 
 
 class ModelSettings(QWidget):
-    def __init__(self, ui: "Ui") -> None:
+    def __init__(self, models: Models) -> None:
         super().__init__()
-        self._models = ui.core.models
+        self._models = models
         self.current = heading(scale=1.1)
         self.notices = Banner()
         self.tasks = TaskBar()

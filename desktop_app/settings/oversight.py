@@ -1,7 +1,5 @@
 """How much Sayso does by itself, when it may notify, and drills."""
 
-from functools import partial
-
 from PySide6.QtCore import QTime
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QSpinBox, QTimeEdit, QWidget
 
@@ -10,9 +8,8 @@ from agent.policy.confidence import THRESHOLD
 from agent.policy.levels import DESCRIPTIONS, LEVEL
 from agent.policy.quiet import HIDE_CONTENT, QUIET_HOURS, REVIEW_TIMES
 from agent.store.settings import Option
-from desktop_app.settings.switch import Switch, store
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, card, column, heading, row
+from desktop_app.widgets.basic import Label, card, column, heading, row
+from desktop_app.widgets.options import Options, Switch
 
 ABOUT_DRILLS = (
     "About one review in a hundred first shows a copy with a planted error, to keep you sharp. "
@@ -20,16 +17,19 @@ ABOUT_DRILLS = (
 )
 
 
-def drill_switch(ui: Ui) -> Switch:
-    return Switch(ui, DRILLS, "Test me with a drill now and then")
+def drill_switch(options: Options) -> Switch:
+    return Switch(options, DRILLS, "Test me with a drill now and then")
 
 
 class _Times(QWidget):
     """A check box with two times of day."""
 
-    def __init__(self, ui: Ui, option: Option[list[str]], label: str, between: str, usual: list[str]) -> None:
+    def __init__(
+        self, options: Options, option: Option[list[str]], label: str, between: str, usual: list[str]
+    ) -> None:
         super().__init__()
-        self._ui, self._option = ui, option
+        self._options = options
+        self._option = option
         self.switch = QCheckBox(label)
         self._times = [QTimeEdit(QTime.fromString(at, "HH:mm")) for at in usual]
         for box, name in zip(self._times, (label, f"{label}, {between}"), strict=True):
@@ -38,7 +38,7 @@ class _Times(QWidget):
             box.timeChanged.connect(self._store)
         self.switch.clicked.connect(self._store)
         row(self.switch, self._times[0], Label(between, wrap=False), self._times[1], None, on=self)
-        ui.watch(self, (), partial(ui.core.settings.get, option), self._show)
+        options.follow(self, option, self._show)
 
     def _show(self, times: list[str]) -> None:
         self.switch.setChecked(bool(times))
@@ -49,22 +49,22 @@ class _Times(QWidget):
 
     def _store(self) -> None:
         times = [box.time().toString("HH:mm") for box in self._times] if self.switch.isChecked() else []
-        store(self._ui, self, self._option, times)
+        self._options.store(self, self._option, times)
 
 
 class OversightSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, options: Options) -> None:
         super().__init__()
         self._levels: dict[str, QRadioButton] = {}
         choices: list[QWidget] = []
         for level, (name, meaning) in DESCRIPTIONS.items():
             self._levels[level] = choice = QRadioButton(f"{name}. {meaning}")
-            choice.clicked.connect(lambda _, chosen=level.value: store(ui, self, LEVEL, chosen))
+            choice.clicked.connect(lambda _, chosen=level.value: options.store(self, LEVEL, chosen))
             choices.append(choice)
         self._threshold = QSpinBox(minimum=0, maximum=99, singleStep=5, suffix="%")
         self._threshold.setKeyboardTracking(False)
         self._threshold.setAccessibleName("Ask me when it is less sure than")
-        self._threshold.valueChanged.connect(lambda percent: store(ui, self, THRESHOLD, percent / 100))
+        self._threshold.valueChanged.connect(lambda percent: options.store(self, THRESHOLD, percent / 100))
         autonomy = card(
             heading("What Sayso does by itself", 1.1),
             Label("Sending, paying and deleting ask you at every level.", muted=True),
@@ -73,17 +73,16 @@ class OversightSettings(QWidget):
         )
         notifications = card(
             heading("Notifications", 1.1),
-            _Times(ui, QUIET_HOURS, "Be quiet from", "until", ["22:00", "07:00"]),
-            _Times(ui, REVIEW_TIMES, "Announce what waits only at", "and", ["09:00", "16:00"]),
-            Switch(ui, HIDE_CONTENT, "Leave names and subjects out of notifications"),
+            _Times(options, QUIET_HOURS, "Be quiet from", "until", ["22:00", "07:00"]),
+            _Times(options, REVIEW_TIMES, "Announce what waits only at", "and", ["09:00", "16:00"]),
+            Switch(options, HIDE_CONTENT, "Leave names and subjects out of notifications"),
         )
-        drills = card(heading("Drills", 1.1), drill_switch(ui), Label(ABOUT_DRILLS, muted=True))
+        drills = card(heading("Drills", 1.1), drill_switch(options), Label(ABOUT_DRILLS, muted=True))
         column(autonomy, notifications, drills, None, on=self)
-        settings = ui.core.settings
-        ui.watch(self, {"settings"}, lambda: (settings.get(LEVEL), settings.get(THRESHOLD)), self._show)
+        options.follow(self, LEVEL, lambda level: self._levels[level].setChecked(True))
+        options.follow(self, THRESHOLD, self._show_threshold)
 
-    def _show(self, chosen: tuple[str, float]) -> None:
-        self._levels[chosen[0]].setChecked(True)
+    def _show_threshold(self, threshold: float) -> None:
         self._threshold.blockSignals(True)
-        self._threshold.setValue(round(chosen[1] * 100))
+        self._threshold.setValue(round(threshold * 100))
         self._threshold.blockSignals(False)

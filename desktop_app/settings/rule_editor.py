@@ -15,13 +15,11 @@ from PySide6.QtWidgets import (
 )
 
 from agent.policy.levels import DESCRIPTIONS
+from agent.policy.policy import Policy
 from agent.policy.rules import KINDS, Rule, Then, When
 from agent.store.cache import StoredMail
-from desktop_app.rows import Row, RowList
-from desktop_app.tasks import Loader, in_background
-from desktop_app.text import short_time
-from desktop_app.ui import Ui
-from desktop_app.widgets import (
+from agent.tidying.by_rules import Tidying
+from desktop_app.widgets.basic import (
     Banner,
     Label,
     button,
@@ -32,6 +30,9 @@ from desktop_app.widgets import (
     row,
     scrolling,
 )
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.tasks import Loader, in_background
+from desktop_app.widgets.text import short_time
 
 _SWITCHES = {
     "never_draft": "Never draft",
@@ -52,19 +53,11 @@ def _choice(name: str, options: dict[str, str], chosen: str) -> QComboBox:
     return box
 
 
-def open_for_sender(ui: Ui, parent: QWidget, mail_key: str) -> None:
-    """Opens the form with this mail's sender filled in."""
-
-    def start(sender: str) -> None:
-        RuleEditor(ui, parent.window(), Rule(When(sender=sender), Then())).open()
-
-    in_background(parent, lambda: ui.core.originals.read(mail_key).sender.address, start)
-
-
 class RuleEditor(QDialog):
-    def __init__(self, ui: Ui, parent: QWidget, rule: Rule) -> None:
+    def __init__(self, policy: Policy, tidying: Tidying, parent: QWidget, rule: Rule) -> None:
         super().__init__(parent)
-        self._ui = ui
+        self._policy = policy
+        self._tidying = tidying
         self._id = rule.id
         self._previewing = When()
         self.setWindowTitle("Sayso: rule")
@@ -144,7 +137,7 @@ class RuleEditor(QDialog):
 
     def _try(self) -> tuple[When, list[StoredMail], int]:
         when = self._previewing
-        return when, *(self._ui.core.tidying.preview(when) if when != When() else ([], 0))
+        return when, *(self._tidying.preview(when) if when != When() else ([], 0))
 
     def _show(self, tried: tuple[When, list[StoredMail], int]) -> None:
         when, mails, total = tried
@@ -166,5 +159,5 @@ class RuleEditor(QDialog):
             level=self._level.currentData(),
             **{name: switch.isChecked() for name, switch in self.switches.items()},
         )
-        save = partial(self._ui.core.policy.rules.save, Rule(self._when(), then, self._id))
+        save = partial(self._policy.rules.save, Rule(self._when(), then, self._id))
         in_background(self, save, lambda _: self.accept(), self.error.error)

@@ -4,18 +4,20 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from agent.policy.policy import Policy
 from agent.policy.rules import Rule, Then, When
-from desktop_app.rows import Row, RowList
-from desktop_app.settings.rule_editor import RuleEditor
-from desktop_app.tasks import in_background
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, column, confirm, row
+from desktop_app.widgets.basic import Banner, Label, button, column, confirm, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.watcher import Watcher
 
 
 class RuleSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, policy: Policy, navigation: Navigation, watcher: Watcher) -> None:
         super().__init__()
-        self._ui = ui
+        self._policy = policy
+        self._navigation = navigation
         self._error = Banner()
         self.list = RowList(
             "Rules", "No rules yet.\nMake one here, or with “Always…” beside a mail under review."
@@ -29,16 +31,16 @@ class RuleSettings(QWidget):
         new = button("&New rule…", lambda: self._edit(Rule(When(), Then())))
         about = Label("A rule can make Sayso more careful. None can send, pay or delete for you.", muted=True)
         column(about, self._error, self.list, row(new, None, delete, edit), on=self)
-        ui.watch(self, {"settings"}, self._load, self.list.show_rows, self._error.error)
+        watcher.watch(self, {"settings"}, self._load, self.list.show_rows, self._error.error)
 
     def _load(self) -> list[Row]:
-        rules = self._ui.core.policy.rules.all()
+        rules = self._policy.rules.all()
         return [Row(rule, str(rule.when), str(rule.then), icon="settings") for rule in rules]
 
     def _edit(self, rule: Rule) -> None:
-        RuleEditor(self._ui, self, rule).open()
+        self._navigation.edit_rule(self, rule)
 
     def _delete(self) -> None:
         rule = self.list.current_key()
         if confirm(self, "Delete this rule?", str(rule), "Delete"):
-            in_background(self, partial(self._ui.core.policy.rules.delete, rule), failed=self._error.error)
+            in_background(self, partial(self._policy.rules.delete, rule), failed=self._error.error)

@@ -8,14 +8,14 @@ from itertools import pairwise
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from agent.tools.commands import Parameter, parameters_of
-from agent.tools.tool_list import Source
+from agent.tools.tool_list import Source, ToolList
 from connectors.errors import SaysoError
 from connectors.progress import Progress
+from connectors.secrets import Secrets
 from connectors.tools.call import PLACEHOLDER, Definition
 from connectors.tools.place import LONGEST_SECONDS, Place, split
-from desktop_app.tasks import in_background
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, TaskBar, button, column, fit_to_screen, line_edit, row, scrolling
+from desktop_app.widgets.basic import Label, TaskBar, button, column, fit_to_screen, line_edit, row, scrolling
+from desktop_app.widgets.tasks import in_background
 
 _ABOUT_SERVERS = (
     "Give the command that starts the server, or its address. Sayso connects to learn its tools. "
@@ -54,7 +54,8 @@ class _ParameterRow(QWidget):
 class ToolForm(QDialog):
     def __init__(
         self,
-        ui: Ui,
+        secrets: Secrets,
+        tool_list: ToolList,
         parent: QWidget,
         is_server: bool,
         source: Source | None = None,
@@ -62,8 +63,8 @@ class ToolForm(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Sayso: MCP server" if is_server else "Sayso: command")
-        self._shelf, self._is_server, self._source = ui.core.tool_list, is_server, source
-        self._keyring = ui.core.secrets
+        self._shelf, self._is_server, self._source = tool_list, is_server, source
+        self._keyring = secrets
         place = source.place if source else Place()
         self.name = line_edit(
             "Name", source.name if source else "", hint="Git" if is_server else "Deploy the site"

@@ -6,13 +6,27 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from agent.runs.queue import waiting
+from agent.runs.runner import Runner
+from agent.store.database import Database
 from agent.store.tables import Run, RunState
 from agent.tools import forms
 from agent.tools.tool_list import Tool
-from desktop_app.text import one_line
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, TaskBar, button, column, fit_to_screen, heading, row, scrolling
+from agent.tools.tools import Tools
+from desktop_app.widgets.basic import (
+    Banner,
+    Label,
+    TaskBar,
+    button,
+    column,
+    fit_to_screen,
+    heading,
+    row,
+    scrolling,
+)
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.text import one_line
+from desktop_app.widgets.text_box import TextBox
+from desktop_app.widgets.watcher import Watcher
 
 _HINTS = {"integer": "A whole number", "number": "A number", "json": 'As JSON, such as ["a", "b"]'}
 _ENDED = (RunState.FINISHED, RunState.FAILED, RunState.STOPPED)
@@ -21,10 +35,23 @@ _ENDED = (RunState.FINISHED, RunState.FAILED, RunState.STOPPED)
 class ToolRun(QDialog):
     """Not modal, since the review window opens beside it."""
 
-    def __init__(self, ui: Ui, parent: QWidget, tool: Tool) -> None:
+    def __init__(
+        self,
+        database: Database,
+        runner: Runner,
+        tools: Tools,
+        navigation: Navigation,
+        watcher: Watcher,
+        parent: QWidget,
+        tool: Tool,
+    ) -> None:
         super().__init__(parent)
+        self._database = database
+        self._runner = runner
+        self._tools = tools
+        self._navigation = navigation
         self.setWindowTitle("Sayso: run a tool")
-        self._ui, self._tool = ui, tool
+        self._tool = tool
         self._run_id: int | None = None
         self._offered: str | None = None
         self.boxes: dict[str, TextBox | QComboBox] = {}
@@ -51,7 +78,7 @@ class ToolRun(QDialog):
         column(title, self._area, self.task, self._news, buttons, on=self, margin=18).setStretch(1, 1)
         fit_to_screen(self, 640, 520)
         next(iter(self.boxes.values()), self._go).setFocus()
-        self._loader = ui.watch(self, {"runs", "queue"}, self._load, self._show, self.task.banner.error)
+        self._loader = watcher.watch(self, {"runs", "queue"}, self._load, self._show, self.task.banner.error)
         self.finished.connect(self.deleteLater)
 
     def _add(self, slot: forms.Slot) -> None:
@@ -78,7 +105,7 @@ class ToolRun(QDialog):
             name: box.toPlainText() if isinstance(box, TextBox) else str(box.currentData())
             for name, box in self.boxes.items()
         }
-        self.task.start("Starting", lambda _: self._ui.core.tools.start(self._tool.id, typed), self._started)
+        self.task.start("Starting", lambda _: self._tools.start(self._tool.id, typed), self._started)
 
     def _started(self, run: Run) -> None:
         self._run_id = run.id
@@ -87,15 +114,15 @@ class ToolRun(QDialog):
 
     def _stop_run(self) -> None:
         if self._run_id:
-            stop = partial(self._ui.core.runner.stop, self._run_id, "You stopped it.")
+            stop = partial(self._runner.stop, self._run_id, "You stopped it.")
             self.task.start("Stopping", lambda _: stop())
 
     def _load(self) -> tuple[Run, str | None] | None:
-        core, run_id = self._ui.core, self._run_id
+        run_id = self._run_id
         if not run_id:
             return None
-        return core.runner.get(run_id), next(
-            (i.name for i in waiting(core.database) if i.run_id == run_id), None
+        return self._runner.get(run_id), next(
+            (i.name for i in waiting(self._database) if i.run_id == run_id), None
         )
 
     def _show(self, loaded: tuple[Run, str | None] | None) -> None:
@@ -118,4 +145,4 @@ class ToolRun(QDialog):
             )
         elif item and item != self._offered:
             self._offered = item
-            self._ui.review(item)
+            self._navigation.review(item)

@@ -1,17 +1,24 @@
 """The person's MCP servers and commands, and the agents that use Sayso."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from agent.tools.tool_list import Source, Tool
-from desktop_app.rows import Row, RowList
+from agent.ask.agents.agents import Agents
+from agent.runs.runner import Runner
+from agent.store.database import Database
+from agent.tools.tool_list import Source, Tool, ToolList
+from agent.tools.tools import Tools
+from connectors.secrets import Secrets
 from desktop_app.settings.agents import AgentSettings
 from desktop_app.settings.tool_form import ToolForm
 from desktop_app.settings.tool_run import ToolRun
-from desktop_app.text import one_line
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, TaskBar, button, column, confirm, row
+from desktop_app.widgets.basic import Label, TaskBar, button, column, confirm, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.text import one_line
+from desktop_app.widgets.watcher import Watcher
 
 _ABOUT = (
     "Jobs that you hand to Sayso can use these tools. Each call waits for your say-so, "
@@ -26,23 +33,42 @@ Key = tuple[int, int | None]
 
 
 class ToolSettings(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        agents: Agents,
+        database: Database,
+        home: Path,
+        runner: Runner,
+        secrets: Secrets,
+        tool_list: ToolList,
+        tools: Tools,
+        demo: bool,
+        navigation: Navigation,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui, self._shelf = ui, ui.core.tool_list
+        self._database = database
+        self._runner = runner
+        self._secrets = secrets
+        self._tool_list = tool_list
+        self._tools = tools
+        self._navigation = navigation
+        self._watcher = watcher
+        self._shelf = tool_list
         self._entries: dict[Key, tuple[Source, Tool | None]] = {}
         self.list = RowList("Tools", _EMPTY)
         self.list.setMinimumHeight(250)
         self.list.selected.connect(self._show_choice)
         self.list.opened.connect(self._run)
         self.task = TaskBar()
-        add_command = button("Add a &command…", lambda: ToolForm(ui, self, False).open())
-        add_server = button("Add an MCP &server…", lambda: ToolForm(ui, self, True).open())
+        add_command = button("Add a &command…", lambda: ToolForm(secrets, tool_list, self, False).open())
+        add_server = button("Add an MCP &server…", lambda: ToolForm(secrets, tool_list, self, True).open())
         self._run_button = button("&Run…", self._run)
         self.read_only = QCheckBox("Read-&only")
         self.read_only.clicked.connect(self._toggle)
         self._refresh = button("Look for changes", self._look_again)
         self._edit_button, self._remove_button = button("Edit…", self._edit), button("Remove…", self._remove)
-        self.agents = AgentSettings(ui)
+        self.agents = AgentSettings(agents, home, demo, watcher)
         column(
             Label(_ABOUT, muted=True),
             row(add_command, add_server, None),
@@ -55,7 +81,7 @@ class ToolSettings(QWidget):
             on=self,
         ).setStretch(2, 1)
         self._show_choice()
-        ui.watch(self, {"tools"}, self._load, self._show, self.task.banner.error)
+        watcher.watch(self, {"tools"}, self._load, self._show, self.task.banner.error)
 
     def _load(self) -> dict[Key, tuple[Source, Tool | None]]:
         """A server with no tools still has a row, to edit or remove it by."""
@@ -87,7 +113,9 @@ class ToolSettings(QWidget):
 
     def _run(self) -> None:
         if tool := self._chosen()[1]:
-            ToolRun(self._ui, self, tool).show()
+            ToolRun(
+                self._database, self._runner, self._tools, self._navigation, self._watcher, self, tool
+            ).show()
 
     def _toggle(self) -> None:
         self._show_choice()  # until the choice is stored
@@ -115,7 +143,14 @@ class ToolSettings(QWidget):
     def _edit(self) -> None:
         source, tool = self._chosen()
         if source:
-            ToolForm(self._ui, self, source.is_server, source, tool.definition if tool else None).open()
+            ToolForm(
+                self._secrets,
+                self._tool_list,
+                self,
+                source.is_server,
+                source,
+                tool.definition if tool else None,
+            ).open()
 
     def _remove(self) -> None:
         if source := self._chosen()[0]:

@@ -164,15 +164,15 @@ def click_to_dialog(core):
     from PySide6.QtWidgets import QApplication
 
     from agent.app.background import Background
-    from desktop_app import theme
-    from desktop_app.ui import Ui
+    from desktop_app.app.windows import Windows
+    from desktop_app.widgets import theme
 
     app = QApplication([])
     theme.apply(app)
     me, to = Identity(Address("Me", "me@example.org"), ""), [Address("", "you@example.org")]
     for number in range(1000):
         core.gate.propose(new_mail(me, to, f"Mail {number}", "A line of text.\n" * 20, PERSON, "a test"))
-    ui = Ui(core, Background(core))
+    ui = Windows(core, Background(core))
     ui.get_ready()
     deadline = time.time() + 1
     while time.time() < deadline:

@@ -64,12 +64,12 @@ def through_the_window(core, word):
     from PySide6.QtWidgets import QApplication
 
     from agent.app.background import Background
-    from desktop_app import parts, theme
-    from desktop_app.ui import Ui
+    from desktop_app.app.windows import Windows
+    from desktop_app.widgets import theme
 
     app = QApplication.instance() or QApplication([])
     theme.apply(app)
-    window = Ui(core, Background(core)).main_window
+    window = Windows(core, Background(core)).main_window
     window.show()
 
     def is_loading():
@@ -95,7 +95,7 @@ def through_the_window(core, word):
         until_drawn(lambda: page._want(query=""))
         return until_drawn(lambda: page._want(query=word))
 
-    for title in [title for title in parts.PAGES if title != "Settings"]:
+    for title in [title for title in window._specs if title != "Settings"]:
         yield f"open {title}", statistics.median(opening(title) for _ in range(5))
     yield "search", statistics.median(searching() for _ in range(5))
     window.hide()

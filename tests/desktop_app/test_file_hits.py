@@ -1,7 +1,6 @@
 from PySide6.QtCore import QModelIndex, Qt
 
 from connectors.progress import Progress
-from desktop_app.pages.mail import MailPage
 from tests.support.documents import cache_mail, shelve
 from tests.support.mail import letter
 
@@ -11,7 +10,7 @@ def test_a_search_lists_files_which_open_by_keyboard(ui, qtbot, tmp_path):
     ui.core.folders.add(folder)
     ui.core.library.update(Progress())
     ui.open_source = (opened := []).append
-    page = MailPage(ui)
+    page = ui.mail_page()
     page.show()
     assert not page.files.isVisible()
     qtbot.keyClicks(page.search, "her")

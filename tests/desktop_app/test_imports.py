@@ -3,7 +3,7 @@ import sys
 
 PROGRAM = """
 import linecache
-from desktop_app import app
+from desktop_app.app import start as app
 app._import_without_reading_sources()
 import tabnanny
 print([name for name in linecache.cache if name.endswith(".py")])

@@ -7,7 +7,6 @@ from agent.gate import audit
 from agent.oversight.drills import plant
 from agent.policy.quiet import HIDE_CONTENT
 from agent.store.tables import State
-from desktop_app.notifications import Notifications
 from desktop_app.review.action_page import ActionPage
 from desktop_app.settings.rule_editor import RuleEditor
 from tests.support.gate import NoteKind, note, say_yes
@@ -64,7 +63,7 @@ def test_insights_plot_the_decisions(qtbot, ui, core):
 def test_notifications_are_grouped_and_can_leave_out_the_content(qtbot, ui, core, discreet, body):
     core.gate.register(NoteKind())
     core.settings.set(HIDE_CONTENT, discreet)
-    shown, notifications = [], Notifications(ui, QSystemTrayIcon(ui))
+    shown, notifications = [], ui.notifications(QSystemTrayIcon(ui))
     notifications.notifier.show = lambda *notification: shown.append(notification[:3]) or True
     core.gate.propose(note(intent="a"))
     core.gate.propose(note(intent="b"))

@@ -8,10 +8,10 @@ from agent.store.settings import Option
 from connectors.disk import CannotSave
 from connectors.errors import SaysoError
 from connectors.progress import Progress
-from desktop_app import repair
-from desktop_app.arguments import parser
+from desktop_app.cli.arguments import parser
 from desktop_app.commands import run_alone
 from desktop_app.session import Session
+from desktop_app.shell import repair
 from tests.support.trouble import damage
 from tests.support.windows import find_button, press, text_on
 

@@ -11,7 +11,7 @@ from connectors.errors import OutcomeUnknown
 from desktop_app.review.action_page import ActionPage
 from desktop_app.review.question_page import QuestionPage
 from desktop_app.review.working_page import WorkingPage
-from desktop_app.text_box import TextBox
+from desktop_app.widgets.text_box import TextBox
 from tests.support.gate import NoteKind, carry_out, note
 from tests.support.windows import find_button, press, text_on
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from PySide6.QtCore import QLocale
 
-from desktop_app import text
+from desktop_app.widgets import text
 
 
 @pytest.mark.parametrize(

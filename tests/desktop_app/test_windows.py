@@ -1,9 +1,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QSystemTrayIcon, QWidget
 
-from desktop_app import parts
-from desktop_app.tray import Tray
-from desktop_app.wizard import Wizard
+from desktop_app.shell.wizard import Wizard
 from tests.servers.dovecot import HOST, PASSWORD
 from tests.support.gate import NoteKind, note, say_yes
 from tests.support.windows import press, text_on
@@ -13,7 +11,7 @@ def test_the_wizard_adds_an_account_and_says_when_there_is_no_keyring(
     qtbot, ui, dovecot, smtp_server, mail_user
 ):
     ui.show_main()
-    ui.main_window.welcome()
+    ui.welcome()
     wizard = ui.main_window.findChild(Wizard)
     press(qtbot, wizard, "Get started")
     form = wizard.form
@@ -49,12 +47,12 @@ def unnamed_controls(window):
 def test_each_page_and_section_opens_and_names_its_controls(qtbot, ui, office):
     office.draft()
     window, unnamed = ui.main_window, {}
-    for title in parts.PAGES:
+    for title in ui.pages():
         ui.show_main(title)
         qtbot.wait(100)
         assert window.pages[title].isVisible()
         unnamed[title] = unnamed_controls(window)
-    for title in parts.SETTINGS:
+    for title in ui.sections():
         qtbot.waitUntil(window.pages["Settings"].open_section(title).isVisible)
         qtbot.wait(100)
         unnamed[title] = unnamed_controls(window)
@@ -78,13 +76,13 @@ def test_waiting_follows_the_queue_and_opens_the_dialog(qtbot, ui, core):
 def test_the_tray_tells_count_and_state_and_quitting_warns(qtbot, ui, core, monkeypatch):
     core.gate.register(NoteKind())
     icon = QSystemTrayIcon()
-    Tray(ui, icon)
+    ui.tray(icon)
     action = core.gate.propose(note())
     qtbot.waitUntil(lambda: icon.toolTip() == "Sayso: Up to date · 1 waiting")
     say_yes(core.gate, action.id)
     core.policy.pause(True)
     qtbot.waitUntil(lambda: icon.toolTip() == "Sayso: 1 not run yet · Paused")
     asked = []
-    monkeypatch.setattr("desktop_app.ui.confirm", lambda _, question, *rest: asked.append(question))
+    monkeypatch.setattr("desktop_app.app.windows.confirm", lambda _, question, *rest: asked.append(question))
     ui.quit()
     qtbot.waitUntil(lambda: asked == ["One approved item has not gone out yet."])

@@ -21,12 +21,12 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton
 from agent.base import clock
 from agent.llm.models import Models
 from agent.store.tables import State
+from desktop_app.app.windows import Windows
 from desktop_app.cli import main
 from desktop_app.review.action_page import ActionPage
 from desktop_app.review.drill_page import DrillPage, RevealPage
 from desktop_app.review.ended_page import EndedPage
 from desktop_app.review.question_page import QuestionPage
-from desktop_app.ui import Ui
 from tests.month.post import FORGED_IBAN
 from tests.servers.model import ScriptedModel
 from tests.support.windows import find_button, text_on
@@ -154,9 +154,9 @@ def _script_the_model():
 
 if __name__ == "__main__":
     faulthandler.register(signal.SIGUSR1)
-    reviewer, get_ready = Reviewer(Path(sys.argv[1])), Ui.get_ready
+    reviewer, get_ready = Reviewer(Path(sys.argv[1])), Windows.get_ready
     if "--scripted-model" in sys.argv:
         _script_the_model()
-    Ui.get_ready = lambda ui: (get_ready(ui), reviewer.sit_down(ui))
+    Windows.get_ready = lambda ui: (get_ready(ui), reviewer.sit_down(ui))
     sys.argv[1:] = ["--tray-only"]
     sys.exit(main())

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from desktop_app.arguments import parser
+from desktop_app.cli.arguments import parser
 from desktop_app.commands import handle
 from tests.servers.dovecot import HOST
 

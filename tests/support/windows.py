@@ -9,11 +9,11 @@ from agent.app.background import Background
 
 @pytest.fixture
 def ui(qapp, core):
-    from desktop_app import theme
-    from desktop_app.ui import Ui
+    from desktop_app.app.windows import Windows
+    from desktop_app.widgets import theme
 
     theme.apply(qapp)
-    made = Ui(core, Background(core))
+    made = Windows(core, Background(core))
     yield made
     for window in qapp.topLevelWidgets():
         window.hide()

@@ -3,10 +3,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from agent.store.tables import State
 from connectors.progress import Progress
-from desktop_app.pages import backup_browser
-from desktop_app.pages.backups import BackupsPage
-from desktop_app.pages.summary import SummaryPage
-from desktop_app.settings import folders
+from desktop_app.settings import backup_browser, folders
 from tests.support.files import fill, tree
 from tests.support.windows import find_button, press, text_on
 
@@ -34,7 +31,7 @@ def menu_action(page, text):
 
 def test_back_up_browse_and_restore_one_folder(ui, qtbot, docs, choose, tmp_path):
     ui.core.folders.add(docs, backed_up=True)
-    page = shown(BackupsPage(ui))
+    page = shown(ui.backups_page())
     qtbot.waitUntil(lambda: "same disk" in text_on(page))
     press(qtbot, page, "Back up now")
     qtbot.waitUntil(lambda: len(page.list.rows) == 1, timeout=SLOWLY)
@@ -55,7 +52,7 @@ def test_backups_from_elsewhere_are_taken_over_without_being_written_to(
     backups = ui.core.backups
     backups.back_up(Progress(), tmp_path / "usb")
     before = tree(tmp_path / "usb")
-    page = shown(BackupsPage(ui))
+    page = shown(ui.backups_page())
     choose(tmp_path / "usb")
     menu_action(page, "Open backups from another").trigger()
     press(qtbot, page, "Browse and restore…")
@@ -71,7 +68,7 @@ def test_backups_from_elsewhere_are_taken_over_without_being_written_to(
 def test_a_folders_size_is_shown_before_it_is_backed_up(ui, qtbot, docs, choose, monkeypatch):
     asked = []
     monkeypatch.setattr(folders, "confirm", lambda *words: asked.append(words[2]) or len(asked) > 1)
-    section = shown(folders.FolderSettings(ui))
+    section = shown(ui.folder_settings())
     choose(docs)
     press(qtbot, section, "Add a folder…")
     qtbot.waitUntil(lambda: not section.task.busy)
@@ -88,11 +85,11 @@ def test_deleting_files_only_queues_them_and_the_summary_leads_there(ui, qtbot, 
     reviewed = []
     monkeypatch.setattr(ui, "review", reviewed.append)
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(docs / "letter.txt")], ""))
-    section = shown(folders.FolderSettings(ui))
+    section = shown(ui.folder_settings())
     press(qtbot, section, "Delete files…")
     qtbot.waitUntil(lambda: reviewed == ["a1"])
     assert ui.core.gate.get(1).state == State.WAITING and (docs / "letter.txt").exists()
-    page = shown(SummaryPage(ui))
+    page = shown(ui.summary_page())
     qtbot.waitUntil(lambda: "1 waiting for you" in text_on(page))
     page.lists["waiting"].select(page.lists["waiting"].rows[0].key)
     press(qtbot, page, "Open")

@@ -12,7 +12,6 @@ from agent.payments.bills.ledger import today
 from agent.payments.paying import WAYS
 from agent.store.tables import State
 from connectors.banks import qr
-from desktop_app.pages.bills import BillsPage
 from desktop_app.review.bill_source import PagePicture
 from desktop_app.review.hand_off import PaymentCode
 from tests.support.bills import IBAN, MY_IBAN, edit, entry, find_bill, invoice_pdf, payment
@@ -30,7 +29,7 @@ SWISS = {
 
 @pytest.fixture
 def page(ui):
-    made = BillsPage(ui)
+    made = ui.bills_page()
     made.show()
     return made
 

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QMenu
 from agent.base import clock
 from agent.store.tables import State
 from desktop_app.mail.compose import ComposeWindow
-from desktop_app.pages.mail import MailPage
 from tests.support.mail import SENDER
 from tests.support.windows import press, text_on
 
@@ -23,7 +22,7 @@ def page(ui, office, qtbot):
     office.core.syncer.sync(office.account)
     ui.opened = []
     ui.review = ui.follow = ui.opened.append
-    made = MailPage(ui)
+    made = ui.mail_page()
     made.show()
     qtbot.waitUntil(lambda: len(made.list.rows) == 3)
     return made

@@ -1,7 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from desktop_app.pages.today import TodayPage
 from desktop_app.settings.rule_editor import RuleEditor
 from tests.support.windows import text_on
 
@@ -11,7 +10,7 @@ def page(ui, office, qtbot):
     office.receive("Half price!", subject="<b>Sale</b>", sender="news@shop.example", List_Id="<shop.example>")
     office.receive("Can we meet on Thursday?")
     office.work()
-    made = TodayPage(ui)
+    made = ui.today_page()
     with qtbot.waitActive(made):
         made.show()
     qtbot.waitUntil(lambda: len(made.list.rows) == 2)

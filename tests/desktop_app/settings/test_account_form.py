@@ -13,7 +13,7 @@ from tests.support.windows import find_button, press, text_on
 
 @pytest.fixture
 def form(ui):
-    made = AccountForm(ui)
+    made = AccountForm(ui.core.accounts, ui.core.events, ui.core.settings)
     made.show()
     return made
 
@@ -96,7 +96,7 @@ def test_outlook_signs_in_once_falls_back_to_drafts_and_signs_in_again(
         press(qtbot, form, "Use Drafts instead")
     assert len(pages) == 1
 
-    settings = AccountSettings(ui)
+    settings = ui.account_settings()
     settings.show()
     until(lambda: "saved in Drafts" in text_on(settings))
     hoster.smtp.faults.clear()

@@ -1,7 +1,6 @@
 import pytest
 
 from desktop_app.settings.bank_form import BankForm
-from desktop_app.settings.banks import BankSettings
 from tests.servers.bank import IBAN, PIN, TAN, USER, Bank
 from tests.support.banks import PAYEE, PAYEE_IBAN, add_bill, add_login, csv_of, mt940_of, status
 from tests.support.windows import press, text_on
@@ -9,7 +8,7 @@ from tests.support.windows import press, text_on
 
 @pytest.fixture
 def section(ui):
-    made = BankSettings(ui)
+    made = ui.bank_settings()
     made.show()
     return made
 

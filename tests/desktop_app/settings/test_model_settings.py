@@ -1,5 +1,4 @@
 import threading
-from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +12,7 @@ from desktop_app.settings.model import ModelSettings
 @pytest.fixture
 def page(qtbot, tmp_path, empty_models_folder):
     models = Models(Settings(Database(tmp_path / "main.db", "main")), Secrets(use_keyring=False))
-    page = ModelSettings(SimpleNamespace(core=SimpleNamespace(models=models)))
+    page = ModelSettings(models)
     qtbot.addWidget(page)
     page.show()
     qtbot.waitUntil(lambda: page.current.text() == "No model is ready yet", timeout=30_000)

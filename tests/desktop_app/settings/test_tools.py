@@ -6,12 +6,11 @@ import pytest
 from PySide6.QtWidgets import QApplication, QComboBox
 
 from agent.store.tables import State
-from desktop_app.arguments import parser
+from desktop_app.cli.arguments import parser
 from desktop_app.review.action_page import ActionPage
 from desktop_app.settings.tool_form import ToolForm
 from desktop_app.settings.tool_run import ToolRun
-from desktop_app.settings.tools import ToolSettings
-from desktop_app.text_box import TextBox
+from desktop_app.widgets.text_box import TextBox
 from tests.support.gate import carry_out
 from tests.support.tools import TRIALS
 from tests.support.windows import find_button, press, text_on
@@ -21,7 +20,7 @@ from tests.support.windows import find_button, press, text_on
 def page(ui, monkeypatch):
     for module in ("tools", "agents"):
         monkeypatch.setattr(f"desktop_app.settings.{module}.confirm", lambda *_: True)
-    made = ToolSettings(ui)
+    made = ui.tool_settings()
     made.show()
     return made
 

@@ -6,19 +6,21 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 
-from agent.backups.backups import AUTOMATIC, JOB, report
+from agent.backups.backups import AUTOMATIC, JOB, Backups, report
+from agent.runs.scheduler import Scheduler
 from agent.store.tables import Action
 from agent.text.sizes import counted
 from connectors.backup import snapshots, store
 from connectors.backup.save import Saved
 from connectors.backup.snapshots import Snapshot
 from connectors.errors import SaysoError
-from desktop_app.pages.backup_browser import BackupBrowser, listed
-from desktop_app.rows import Row, RowList
-from desktop_app.settings.switch import Switch
-from desktop_app.text import file_size, full_time
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, TaskBar, button, column, heading, row
+from desktop_app.settings.backup_browser import BackupBrowser, listed
+from desktop_app.widgets.basic import Banner, Label, TaskBar, button, column, heading, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.options import Options, Switch
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.text import file_size, full_time
+from desktop_app.widgets.watcher import Watcher
 
 _SAME_DISK = "These backups are on the same disk as Sayso's data. If that disk fails, both are lost."
 _STAGED = "Quit Sayso and start it again to carry on with the restored data."
@@ -34,12 +36,21 @@ class _Shown:
 
 
 class BackupsPage(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        backups: Backups,
+        home: Path,
+        scheduler: Scheduler,
+        navigation: Navigation,
+        options: Options,
+        watcher: Watcher,
+    ) -> None:
         super().__init__()
-        self._ui = ui
-        self._backups = ui.core.backups
+        self._scheduler = scheduler
+        self._navigation = navigation
+        self._backups = backups
         self._visiting: Path | None = None
-        self._shown = _Shown(ui.core.home, staged=False)
+        self._shown = _Shown(home, staged=False)
         self.browser: BackupBrowser | None = None
         self.task = TaskBar()
         self.list = RowList("Backups", "There is no backup yet.")
@@ -50,16 +61,16 @@ class BackupsPage(QWidget):
         keep = button(
             "Keep the current data", lambda: self.task.start("", lambda _: self._backups.cancel_takeover())
         )
-        self._staged = Banner("", "warning", keep, button("Quit Sayso", ui.quit))
+        self._staged = Banner("", "warning", keep, button("Quit Sayso", navigation.quit))
         self._now = button("Back up &now", self._back_up, primary=True)
         self._open = button("&Browse and restore…", self._browse)
         self._open.setEnabled(False)
         top = row(heading("Backups"), self._now)
         top.setStretch(0, 1)
-        footer = row(Switch(ui, AUTOMATIC, "Back up every day"), None, self._more(), self._open)
+        footer = row(Switch(options, AUTOMATIC, "Back up every day"), None, self._more(), self._open)
         banners = (self._staged, self._visit, self._problem, self._advice)
         column(top, self._where, *banners, self.task, self.list, footer, on=self)
-        self._loader = ui.watch(
+        self._loader = watcher.watch(
             self, {"backups", "activity", "queue"}, self._load, self._show, self._problem.error
         )
 
@@ -82,7 +93,7 @@ class BackupsPage(QWidget):
         backups, visiting = self._backups, self._visiting
         shown = _Shown(visiting or backups.place(), backups.takeover_is_staged())
         shown.same_disk = not visiting and backups.shares_disk_with_data()
-        if not visiting and (failure := self._ui.core.scheduler.state(JOB).failure):
+        if not visiting and (failure := self._scheduler.state(JOB).failure):
             shown.problems.append(failure)
         if store.is_store(shown.place) or not shown.same_disk:
             try:
@@ -118,7 +129,7 @@ class BackupsPage(QWidget):
     def _browse(self, *_: object) -> None:
         for snapshot in self._shown.snapshots:
             if snapshot.name == self.list.current_key():
-                self.browser = BackupBrowser(self._ui, self._shown.place, snapshot, self)
+                self.browser = BackupBrowser(self._backups, self._shown.place, snapshot, self)
                 self.browser.open()
 
     def _choose_place(self) -> None:
@@ -161,7 +172,7 @@ class BackupsPage(QWidget):
         self.task.start("Listing", lambda _: self._backups.propose_deleting(place, [name]), self._review)
 
     def _review(self, action: Action) -> None:
-        self._ui.review(f"a{action.id}")
+        self._navigation.review(f"a{action.id}")
 
 
 def _row(snapshot: Snapshot) -> Row:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QLocale, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from desktop_app import theme
+from desktop_app.widgets import theme
 
 
 class Series(NamedTuple):

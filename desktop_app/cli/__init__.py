@@ -10,9 +10,10 @@ from pathlib import Path
 
 from connectors.errors import SaysoError
 from connectors.folders import data_folder, private
+from connectors.installation import has_display
 from connectors.visible import visible
-from desktop_app.arguments import parser
 from desktop_app.channel import Message, ask_tray
+from desktop_app.cli.arguments import parser
 
 _LARGEST_INPUT = 10 * 2**20
 
@@ -74,7 +75,7 @@ def _run(home: Path, request: Message, printer: Printer) -> None:
     if request["handler"] == "ask:ask" and not request["text"]:
         request["handler"] = "windows:ask"
     if request["handler"] == "mcp":
-        from desktop_app.mcp_server import serve
+        from desktop_app.cli.mcp_server import serve
 
         serve(home, demo=request["demo"])
         return
@@ -84,7 +85,7 @@ def _run(home: Path, request: Message, printer: Printer) -> None:
         return
     if request["handler"].startswith("windows:"):
         if has_display():
-            from desktop_app.app import run_tray
+            from desktop_app.app.start import run_tray
 
             run_tray(home, request)
             return
@@ -95,11 +96,6 @@ def _run(home: Path, request: Message, printer: Printer) -> None:
     from desktop_app.commands import run_alone
 
     run_alone(home, request, printer)
-
-
-def has_display() -> bool:
-    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
 
 
 def _typed_input(arguments: Message) -> Message:

@@ -9,13 +9,16 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from agent.base import clock
-from agent.base.events import Notice
+from agent.base.events import Events, Notice
 from agent.policy.quiet import HIDE_CONTENT, Hours
 from agent.runs.queue import waiting
+from agent.store.database import Database
+from agent.store.settings import Settings
 from connectors.notifier import Notifier
-from desktop_app.tasks import in_background, on_gui_thread
-from desktop_app.text import one_line
-from desktop_app.ui import Ui
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.tasks import in_background, on_gui_thread
+from desktop_app.widgets.text import one_line
+from desktop_app.widgets.watcher import Watcher
 
 _GATHER_MS = 4000
 _LOOK_AGAIN_MS = 60_000
@@ -23,23 +26,36 @@ _LINES = 3
 
 
 class Notifications(QObject):
-    def __init__(self, ui: Ui, icon: QSystemTrayIcon) -> None:
-        super().__init__(ui)
-        self._ui = ui
+    def __init__(
+        self,
+        database: Database,
+        events: Events,
+        settings: Settings,
+        navigation: Navigation,
+        watcher: Watcher,
+        icon: QSystemTrayIcon,
+    ) -> None:
+        super().__init__(watcher)
+        self._database = database
+        self._settings = settings
+        self._navigation = navigation
         self._icon = icon
         self.notifier = Notifier()
         self._held: list[tuple[Notice, datetime]] = []
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.release)
-        icon.messageClicked.connect(lambda: ui.review())
-        ui.core.events.notice.listen(lambda notice: on_gui_thread(self, self._receive, notice))
+        icon.messageClicked.connect(lambda: navigation.review())
+        events.notice.listen(lambda notice: on_gui_thread(self, self._receive, notice))
 
     def release(self) -> None:
         """Shows what the person's hours allow, and holds on to the rest."""
-        core = self._ui.core
 
         def load() -> tuple[Hours, bool, int]:
-            return Hours.chosen(core.settings), core.settings.get(HIDE_CONTENT), len(waiting(core.database))
+            return (
+                Hours.chosen(self._settings),
+                self._settings.get(HIDE_CONTENT),
+                len(waiting(self._database)),
+            )
 
         in_background(self, load, lambda loaded: self._release(*loaded))
 
@@ -76,7 +92,9 @@ class Notifications(QObject):
 
     def _show(self, title: str, lines: list[str], first: Notice) -> None:
         title, body = one_line(title), "\n".join(one_line(line) for line in lines[-_LINES:])
-        open_window = self._ui.review if first.review else partial(self._ui.show_main, first.page)
+        open_window = (
+            self._navigation.review if first.review else partial(self._navigation.show_main, first.page)
+        )
         # Linux notification servers read the body as markup.
         escaped = html.escape(body, quote=False) if sys.platform == "linux" else body
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from desktop_app import theme
-from desktop_app.text import one_line, tooltip
+from desktop_app.widgets import theme
+from desktop_app.widgets.text import one_line, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 

@@ -9,21 +9,21 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QTreeWidget, QTreeWidgetItem
 
 from connectors.errors import SaysoError
 from connectors.progress import Progress
-from desktop_app import self_test, theme
+from desktop_app import self_test
 from desktop_app.self_test import Result
-from desktop_app.tasks import in_background, on_gui_thread
-from desktop_app.text import one_line, tooltip
-from desktop_app.ui import Ui
-from desktop_app.widgets import Label, TaskBar, button, column, fit_to_screen, heading, row
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Label, TaskBar, button, column, fit_to_screen, heading, row
+from desktop_app.widgets.tasks import in_background, on_gui_thread
+from desktop_app.widgets.text import one_line, tooltip
 
 _OUTCOMES = {"ok": ("Works", "accent"), "note": ("Limited", "muted"), "failed": ("Failed", "alert")}
 _ABOUT_REPORT = "A report holds these results and the end of Sayso's log: no mail, and no passwords."
 
 
 class Diagnostics(QDialog):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, home: Path) -> None:
         super().__init__()
-        self._home = ui.core.home
+        self._home = home
         self._results: list[Result] = []
         self.setWindowTitle("Sayso: diagnostics")
         fit_to_screen(self, 860, 620)

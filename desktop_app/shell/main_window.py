@@ -1,5 +1,8 @@
 """The main window: a sidebar, and pages that are built when they are first opened."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
@@ -11,21 +14,38 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from desktop_app import parts, theme
-from desktop_app.help import HelpMenu
+from agent.app.background import Background
+from agent.gate.gate import Gate
+from agent.policy.policy import Policy
 from desktop_app.review.outgoing import Outgoing
-from desktop_app.status_panel import StateLine, StatusPanel
-from desktop_app.ui import Ui
-from desktop_app.widgets import button, column, dropped_paths, fit_to_screen, row
+from desktop_app.shell.help import HelpMenu
+from desktop_app.shell.status_panel import StateLine, StatusPanel
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import button, column, dropped_paths, fit_to_screen, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.watcher import Watcher
+
+PageSpecs = dict[str, tuple[str, Callable[[], QWidget]]]
+"""Under each title, an icon and what builds the page."""
 
 
 class MainWindow(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(
+        self,
+        background: Background,
+        gate: Gate,
+        home: Path,
+        policy: Policy,
+        demo: bool,
+        navigation: Navigation,
+        watcher: Watcher,
+        specs: PageSpecs,
+    ) -> None:
         super().__init__()
-        self._ui = ui
-        self._specs = parts.PAGES | (parts.DEMO_PAGES if ui.post_office else {})
+        self._navigation = navigation
+        self._specs = specs
         self.pages: dict[str, QWidget] = {}
-        self.setWindowTitle("Sayso (demo)" if ui.post_office else "Sayso")
+        self.setWindowTitle("Sayso (demo)" if demo else "Sayso")
         fit_to_screen(self, 1060, 680)
         self.setAcceptDrops(True)
         self._stack = QStackedWidget()
@@ -40,17 +60,17 @@ class MainWindow(QWidget):
         self._sidebar.currentTextChanged.connect(self._show_page)
         side = QWidget()
         side.setFixedWidth(self.fontMetrics().height() * 9 + 10)
-        self.help = HelpMenu(ui, self)
+        self.help = HelpMenu(home, self)
         help_button = QPushButton("Help")
         help_button.setMenu(self.help)
-        foot = column(StateLine(ui), help_button, spacing=4)
-        column(button("Ask Sayso…", ui.ask), self._sidebar, foot, on=side)
-        outgoing = Outgoing(ui)
-        outgoing.undone.connect(ui.review)
-        content = column(StatusPanel(ui), outgoing, self._stack, spacing=4)
+        foot = column(StateLine(background, policy, watcher), help_button, spacing=4)
+        column(button("Ask Sayso…", navigation.ask), self._sidebar, foot, on=side)
+        outgoing = Outgoing(gate, policy, watcher)
+        outgoing.undone.connect(navigation.review)
+        content = column(StatusPanel(background, navigation, watcher), outgoing, self._stack, spacing=4)
         content.setStretch(2, 1)
         row(side, content, on=self, margin=14, spacing=14)
-        QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(ui.quit)
+        QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(navigation.quit)
         QShortcut(QKeySequence.StandardKey.Close, self).activated.connect(self.close)
         QShortcut(QKeySequence.StandardKey.HelpContents, self).activated.connect(help_button.showMenu)
         self._sidebar.setCurrentRow(0)
@@ -59,16 +79,11 @@ class MainWindow(QWidget):
         self._sidebar.setCurrentRow(list(self._specs).index(title))
         return self.pages[title]
 
-    def welcome(self) -> None:
-        from desktop_app.wizard import Wizard
-
-        Wizard(self._ui, self).open()
-
     def closeEvent(self, event: QCloseEvent) -> None:
         # With no tray, this window is the only sign that Sayso runs.
         if not QSystemTrayIcon.isSystemTrayAvailable():
             event.ignore()
-            self._ui.quit()
+            self._navigation.quit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls():
@@ -79,6 +94,6 @@ class MainWindow(QWidget):
 
     def _show_page(self, title: str) -> None:
         if title not in self.pages:
-            self.pages[title] = parts.make(self._specs[title][1], self._ui)
+            self.pages[title] = self._specs[title][1]()
             self._stack.addWidget(self.pages[title])
         self._stack.setCurrentWidget(self.pages[title])

@@ -5,14 +5,14 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from agent.gate.kind import File
+from agent.mailbox.originals import Originals
 from connectors.mail.compose import format_addresses
 from connectors.mail.message import Mail
-from desktop_app.review.files import FileList
-from desktop_app.tasks import in_background
-from desktop_app.text import full_time
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Part, button, column, row, scrolling
+from desktop_app.widgets.basic import Banner, Part, button, column, row, scrolling
+from desktop_app.widgets.files import FileList
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import full_time
+from desktop_app.widgets.text_box import TextBox
 
 # Laying out more would hold up the window.
 _SHOWN_AT_ONCE = 50_000
@@ -51,13 +51,13 @@ class MailView(QWidget):
 
 
 class MailSource(QWidget):
-    def __init__(self, ui: Ui, source: dict[str, Any]) -> None:
+    def __init__(self, originals: Originals, source: dict[str, Any]) -> None:
         super().__init__()
         banner = Banner()
         layout = column(banner, on=self)
         in_background(
             self,
-            lambda: ui.core.originals.read(source["key"]),
+            lambda: originals.read(source["key"]),
             lambda mail: layout.addWidget(scrolling(MailView(mail), "The original mail")),
             banner.error,
         )

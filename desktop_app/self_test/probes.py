@@ -57,7 +57,7 @@ def child_process() -> str:
 
 
 def windows() -> str:
-    from desktop_app.cli import has_display
+    from connectors.installation import has_display
 
     if headless := not has_display():
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -65,7 +65,7 @@ def windows() -> str:
     from PySide6.QtGui import QFontDatabase
     from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
-    from desktop_app import theme
+    from desktop_app.widgets import theme
 
     app = QApplication([])
     _expect(theme.pixmap("sayso", 64).toImage().pixelColor(32, 12).alpha(), 255)

@@ -3,19 +3,25 @@
 import sys
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
+from agent.app.background import Background
+from agent.gate.gate import Gate
+from agent.policy.policy import Policy
 from agent.runs.queue import waiting
+from agent.store.database import Database
 from agent.store.tables import State
-from desktop_app import theme
-from desktop_app.help import HelpMenu
-from desktop_app.tasks import in_background
-from desktop_app.text import menu_text
-from desktop_app.ui import Ui
-from desktop_app.widgets import tell
+from desktop_app.shell.help import HelpMenu
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import tell
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import menu_text
+from desktop_app.widgets.watcher import Watcher
 
 STATE_NAMES = {
     "idle": "Up to date",
@@ -41,25 +47,38 @@ class _Shown:
 
 
 class Tray(QObject):
-    def __init__(self, ui: Ui, icon: QSystemTrayIcon) -> None:
-        super().__init__(ui)
-        self._ui = ui
+    def __init__(
+        self,
+        background: Background,
+        database: Database,
+        gate: Gate,
+        home: Path,
+        policy: Policy,
+        navigation: Navigation,
+        watcher: Watcher,
+        icon: QSystemTrayIcon,
+    ) -> None:
+        super().__init__(watcher)
+        self._background = background
+        self._database = database
+        self._gate = gate
+        self._policy = policy
+        self._navigation = navigation
         self._icon = icon
         self._shown: _Shown | None = None
         self._menu = QMenu()
-        self._help = HelpMenu(ui, self._menu)
+        self._help = HelpMenu(home, self._menu)
         icon.setContextMenu(self._menu)
         icon.activated.connect(self._on_click)
-        ui.watch(self, {"queue", "status", "runs", "settings"}, self._load, self._show)
+        watcher.watch(self, {"queue", "status", "runs", "settings"}, self._load, self._show)
 
     def _load(self) -> _Shown:
-        core = self._ui.core
-        items, state = waiting(core.database), self._ui.background.status().state
+        items, state = waiting(self._database), self._background.status().state
         if state != "paused" and any(item.pressing for item in items):
             state = "attention"
-        outgoing = core.gate.in_state(State.APPROVED, State.SENDING)
+        outgoing = self._gate.in_state(State.APPROVED, State.SENDING)
         return _Shown(
-            state, len(items), tuple((a.id, a.summary, core.gate.kinds[a.kind].past) for a in outgoing)
+            state, len(items), tuple((a.id, a.summary, self._gate.kinds[a.kind].past) for a in outgoing)
         )
 
     def _show(self, shown: _Shown) -> None:
@@ -80,31 +99,33 @@ class Tray(QObject):
         self._fill_menu(shown, " · ".join(facts))
 
     def _fill_menu(self, shown: _Shown, status: str) -> None:
-        ui, menu = self._ui, self._menu
+        menu = self._menu
         menu.clear()
         menu.addAction(status).setEnabled(False)
-        menu.addAction(f"&Review ({shown.count})", lambda: ui.review()).setEnabled(shown.count > 0)
+        menu.addAction(f"&Review ({shown.count})", lambda: self._navigation.review()).setEnabled(
+            shown.count > 0
+        )
         for action_id, summary, _ in shown.outgoing[:5]:
             menu.addAction(f"Undo: {menu_text(summary)}", partial(self._undo, action_id))
-        menu.addAction("&Ask Sayso…", ui.ask)
-        menu.addAction("&Open Sayso", lambda: ui.show_main())
+        menu.addAction("&Ask Sayso…", self._navigation.ask)
+        menu.addAction("&Open Sayso", lambda: self._navigation.show_main())
         menu.addSeparator()
-        menu.addAction("&Check mail now", ui.background.check_mail_now)
+        menu.addAction("&Check mail now", self._background.check_mail_now)
         paused = shown.state == "paused"
-        switch = partial(ui.core.policy.pause, not paused)
+        switch = partial(self._policy.pause, not paused)
         menu.addAction("Res&ume" if paused else "&Pause", lambda: in_background(self, switch))
-        menu.addAction("&Settings", lambda: ui.show_main("Settings"))
+        menu.addAction("&Settings", lambda: self._navigation.show_main("Settings"))
         menu.addMenu(self._help)
         menu.addSeparator()
-        menu.addAction("&Quit", ui.quit)
+        menu.addAction("&Quit", self._navigation.quit)
 
     def _undo(self, action_id: int) -> None:
-        in_background(self, partial(self._ui.core.gate.undo, action_id), failed=partial(tell, None))
+        in_background(self, partial(self._gate.undo, action_id), failed=partial(tell, None))
 
     def _on_click(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         # On macOS each click opens the menu.
         if reason == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
-            self._ui.review() if self._shown and self._shown.count else self._ui.show_main()
+            self._navigation.review() if self._shown and self._shown.count else self._navigation.show_main()
 
 
 def draw_icon(state: str, count: int) -> QIcon:

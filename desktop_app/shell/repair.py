@@ -12,7 +12,7 @@ from connectors.backup.home import SET_ASIDE
 from connectors.backup.store import is_store
 from connectors.errors import SaysoError
 from connectors.progress import Progress
-from desktop_app.widgets import STRETCH, Label, TaskBar, button, column, confirm, heading, row
+from desktop_app.widgets.basic import STRETCH, Label, TaskBar, button, column, confirm, heading, row
 
 _SINCE = (
     "What happened since then is missing from it, so Sayso starts paused. Check what waits before you resume."

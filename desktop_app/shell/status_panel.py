@@ -4,25 +4,25 @@ from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from agent.app.background import STORAGE, Status, needs_person
-from desktop_app.tasks import in_background
-from desktop_app.tray import STATE_NAMES
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, clear, column, row
+from agent.app.background import STORAGE, Background, Status, needs_person
+from agent.policy.policy import Policy
+from desktop_app.shell.tray import STATE_NAMES
+from desktop_app.widgets.basic import Banner, Label, button, clear, column, row
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.watcher import Watcher
 
 _TOPICS = {"status", "runs", "settings"}
 
 
 class StateLine(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, background: Background, policy: Policy, watcher: Watcher) -> None:
         super().__init__()
         self._paused = False
         self._state = Label(muted=True)
-        self._switch = button(
-            "Pause", lambda: in_background(self, partial(ui.core.policy.pause, not self._paused))
-        )
+        self._switch = button("Pause", lambda: in_background(self, partial(policy.pause, not self._paused)))
         column(self._state, self._switch, on=self, spacing=4)
-        ui.watch(self, _TOPICS, ui.background.status, self._show)
+        watcher.watch(self, _TOPICS, background.status, self._show)
 
     def _show(self, status: Status) -> None:
         self._paused = status.state == "paused"
@@ -31,13 +31,14 @@ class StateLine(QWidget):
 
 
 class StatusPanel(QWidget):
-    def __init__(self, ui: Ui) -> None:
+    def __init__(self, background: Background, navigation: Navigation, watcher: Watcher) -> None:
         super().__init__()
-        self._ui = ui
+        self._background = background
+        self._navigation = navigation
         self._drawn: object = None
         self._tasks: dict[str, tuple[Banner, QProgressBar]] = {}
         self._rows = column(on=self, spacing=4)
-        ui.watch(self, _TOPICS, ui.background.status, self._show)
+        watcher.watch(self, _TOPICS, background.status, self._show)
 
     def _show(self, status: Status) -> None:
         look = (list(status.tasks), [str(problem) for problem in status.problems.values()], status.put_off)
@@ -51,7 +52,7 @@ class StatusPanel(QWidget):
             bar.setValue(1000 * task.done // task.total if task.total else 0)
 
     def _draw(self, status: Status) -> None:
-        background = self._ui.background
+        background = self._background
         clear(self._rows)
         self._tasks = {}
         for name, task in status.tasks.items():
@@ -69,5 +70,7 @@ class StatusPanel(QWidget):
             retry = button("Try again", partial(background.try_again, name))
             banner = Banner(str(problem), "error" if needs_person(problem) else "warning", retry)
             if needs_person(problem) and name != STORAGE:
-                banner.line.addLayout(row(button("Settings", partial(self._ui.show_main, "Settings"))))
+                banner.line.addLayout(
+                    row(button("Settings", partial(self._navigation.show_main, "Settings")))
+                )
             self._rows.addWidget(banner)

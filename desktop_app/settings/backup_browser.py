@@ -6,16 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
+from agent.backups.backups import Backups
 from agent.text.sizes import counted
 from connectors.backup.in_child import run_in_child
 from connectors.backup.restore import FOLDERS, Restored, contents
 from connectors.backup.snapshots import FOLDER, KIND, LINK, OWN, SIZE, Snapshot
 from connectors.progress import Progress
-from desktop_app.rows import Row, RowList
-from desktop_app.text import file_size, full_time
-from desktop_app.text_box import TextBox
-from desktop_app.ui import Ui
-from desktop_app.widgets import (
+from desktop_app.widgets.basic import (
     Label,
     TaskBar,
     button,
@@ -26,6 +23,9 @@ from desktop_app.widgets import (
     row,
     scrolling,
 )
+from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.text import file_size, full_time
+from desktop_app.widgets.text_box import TextBox
 
 _LISTED = 3
 _TAKEOVER = (
@@ -41,9 +41,9 @@ def listed(lines: list[str]) -> str:
 
 
 class BackupBrowser(QDialog):
-    def __init__(self, ui: Ui, place: Path, snapshot: Snapshot, parent: QWidget) -> None:
+    def __init__(self, backups: Backups, place: Path, snapshot: Snapshot, parent: QWidget) -> None:
         super().__init__(parent)
-        self._backups = ui.core.backups
+        self._backups = backups
         self._place, self._snapshot = place, snapshot
         self._rows: dict[str, list[Row]] = {}
         self._here = FOLDERS

@@ -1,12 +1,13 @@
 """The Help menu, in the main window and in the tray."""
 
+from pathlib import Path
+
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from connectors import installation
-from desktop_app import parts
-from desktop_app.ui import Ui, bring_forward
+from desktop_app.widgets.basic import bring_forward
 
 _ABOUT = (
     "Sayso {version}\n\nDrafts your replies and payments, and waits for your say-so.\n\n"
@@ -16,17 +17,19 @@ _ABOUT = (
 
 
 class HelpMenu(QMenu):
-    def __init__(self, ui: Ui, parent: QWidget) -> None:
+    def __init__(self, home: Path, parent: QWidget) -> None:
         super().__init__("&Help", parent)
-        self._ui = ui
+        self._home = home
         self.diagnostics: QWidget | None = None
         self.addAction("&Diagnostics…", self._diagnose)
-        logs = QUrl.fromLocalFile(ui.core.home / "logs")
+        logs = QUrl.fromLocalFile(home / "logs")
         self.addAction("Show the &log files", lambda: QDesktopServices.openUrl(logs))
         self.addAction("&About Sayso", _about)
 
     def _diagnose(self) -> None:
-        self.diagnostics = window = self.diagnostics or parts.make("diagnostics:Diagnostics", self._ui)
+        from desktop_app.shell.diagnostics import Diagnostics
+
+        self.diagnostics = window = self.diagnostics or Diagnostics(self._home)
         bring_forward(window)
 
 

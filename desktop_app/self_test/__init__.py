@@ -49,7 +49,10 @@ def run(progress: Progress, on_result: Callable[[Result], object]) -> list[Resul
             progress.update(f"Checking: {title}", done, len(CHECKS))
             try:
                 found = child.call(
-                    "desktop_app.probes:attempt", probe, timeout=_PATIENCE_SECONDS, cancel=progress.cancel
+                    "desktop_app.self_test.probes:attempt",
+                    probe,
+                    timeout=_PATIENCE_SECONDS,
+                    cancel=progress.cancel,
                 )
             except Cancelled:
                 raise

@@ -18,9 +18,9 @@ from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 from connectors import installation, machine
 from connectors.disk import for_people
 from connectors.errors import SaysoError
-from desktop_app import theme
 from desktop_app.channel import Message, Server, ask_tray
-from desktop_app.tasks import in_background, on_gui_thread
+from desktop_app.widgets import theme
+from desktop_app.widgets.tasks import in_background, on_gui_thread
 
 if TYPE_CHECKING:
     from desktop_app.session import Session
@@ -89,7 +89,7 @@ class _Start:
     def finish(self) -> None:
         if self._session:
             self._server.close()
-            self._ui.background.stop()
+            self._windows.background.stop()
             self._session.close()
 
     def _open(self) -> "tuple[Session, bool]":
@@ -103,37 +103,41 @@ class _Start:
 
     def _wire(self, opened: "tuple[Session, bool]") -> None:
         from agent.app.background import Background
+        from desktop_app.app.windows import Windows
         from desktop_app.commands import handle
-        from desktop_app.notifications import Notifications
-        from desktop_app.tray import Tray
-        from desktop_app.ui import Ui
 
         session, has_account = opened
         theme.apply(self._app)
         self._app.styleHints().colorSchemeChanged.connect(
             lambda: theme.apply(self._app), Qt.ConnectionType.QueuedConnection
         )
-        self._ui = ui = Ui(session.core, Background(session.core), session.post_office)
+        self._windows = windows = Windows(session.core, Background(session.core), session.post_office)
         try:
-            self._server = Server(self._home, lambda request, reply: handle(ui.core, ui, request, reply))
+            self._server = Server(
+                self._home,
+                lambda request, reply: handle(windows.core, windows.open_from_any_thread, request, reply),
+            )
         except OSError as error:
             session.close()
             self._refuse(for_people(error, SaysoError(f"Sayso could not start: {error.strerror}.")))
             return
-        self._tray = Tray(ui, self._icon)
-        self._notifications = Notifications(ui, self._icon)
+        self._tray = windows.tray(self._icon)
+        self._notifications = windows.notifications(self._icon)
         self._session = session
-        ui.core.database.trouble.listen(self._on_trouble)
-        in_background(ui, ui.background.start, failed=self._refuse)
-        ui.get_ready()
-        self._shortcut = ui.shortcut
+        windows.core.database.trouble.listen(self._on_trouble)
+        in_background(windows, windows.background.start, failed=self._refuse)
+        windows.get_ready()
+        self._shortcut = windows.shortcut
         if self._request["handler"] != "windows:raise_main":
-            in_background(ui, lambda: handle(ui.core, ui, self._request, lambda _: None))
+            in_background(
+                windows,
+                lambda: handle(windows.core, windows.open_from_any_thread, self._request, lambda _: None),
+            )
         wants_window = self._request["handler"] == "windows:raise_main" and not self._request["tray_only"]
         if wants_window or not QSystemTrayIcon.isSystemTrayAvailable():
-            ui.show_main()
+            windows.show_main()
             if not has_account:
-                ui.main_window.welcome()
+                windows.welcome()
 
     def _on_trouble(self, error: SaysoError) -> None:
         from agent.store.database import DamagedData
@@ -142,7 +146,7 @@ class _Start:
             on_gui_thread(self._app, self._refuse, error)
 
     def _refuse(self, error: SaysoError) -> None:
-        from desktop_app.repair import RepairDialog
+        from desktop_app.shell.repair import RepairDialog
 
         if self.error:
             return

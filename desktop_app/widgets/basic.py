@@ -26,8 +26,8 @@ from PySide6.QtWidgets import (
 from connectors.errors import Cancelled, SaysoError
 from connectors.progress import Progress
 from connectors.visible import visible
-from desktop_app.tasks import in_background, on_gui_thread
-from desktop_app.theme import Tone
+from desktop_app.widgets.tasks import in_background, on_gui_thread
+from desktop_app.widgets.theme import Tone
 
 T = TypeVar("T")
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -126,6 +126,12 @@ def scrolling(content: QWidget, name: str) -> QScrollArea:
 def fit_to_screen(window: QWidget, width: int, height: int) -> None:
     room = window.screen().availableSize()
     window.resize(min(width, room.width() - 20), min(height, room.height() - 50))
+
+
+def bring_forward(window: QWidget) -> None:
+    window.showNormal() if window.isMinimized() else window.show()
+    window.raise_()
+    window.activateWindow()
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

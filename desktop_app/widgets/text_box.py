@@ -7,8 +7,8 @@ from PySide6.QtGui import QFontDatabase, QKeyEvent, QTextCursor, QTextOption
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QTextEdit
 
 from connectors.visible import visible
-from desktop_app import theme
-from desktop_app.widgets import restyle
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import restyle
 
 # Past this a box scrolls by itself, since Qt cannot make a widget of any height.
 _TALLEST = 30_000

@@ -4,19 +4,32 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QLabel, QStackedWidget, QWidget
 
+from agent.app.background import Background
+from agent.base.events import Events
+from agent.mailbox.accounts import Accounts
 from agent.store.mail_accounts import Account
-from desktop_app import theme
-from desktop_app.settings.account_form import AccountForm
+from agent.store.settings import Settings
+from connectors.secrets import Secrets
+from desktop_app.settings.account_form import NO_KEYRING, AccountForm
 from desktop_app.settings.general import LoginSwitch
 from desktop_app.settings.oversight import ABOUT_DRILLS, drill_switch
-from desktop_app.status_panel import StatusPanel
-from desktop_app.ui import Ui
-from desktop_app.widgets import Banner, Label, button, card, column, fit_to_screen, heading, row, scrolling
-
-NO_KEYRING = (
-    "This computer has no usable keyring, so Sayso holds passwords in memory only and needs them again "
-    "after each start. Installing GNOME Keyring or KWallet ends that."
+from desktop_app.shell.status_panel import StatusPanel
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import (
+    Banner,
+    Label,
+    button,
+    card,
+    column,
+    fit_to_screen,
+    heading,
+    row,
+    scrolling,
 )
+from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.options import Options
+from desktop_app.widgets.watcher import Watcher
+
 _PROMISES = (
     (
         "Nothing goes without your say-so",
@@ -31,16 +44,33 @@ _PROMISES = (
 
 
 class Wizard(QDialog):
-    def __init__(self, ui: Ui, parent: QWidget, *, first_run: bool = True) -> None:
+    def __init__(
+        self,
+        accounts: Accounts,
+        background: Background,
+        events: Events,
+        secrets: Secrets,
+        settings: Settings,
+        navigation: Navigation,
+        options: Options,
+        watcher: Watcher,
+        parent: QWidget,
+        *,
+        first_run: bool = True,
+    ) -> None:
         super().__init__(parent)
-        self._ui = ui
+        self._background = background
+        self._secrets = secrets
+        self._navigation = navigation
+        self._options = options
+        self._watcher = watcher
         self._first_run = first_run
         self.setWindowTitle("Welcome to Sayso" if first_run else "Add an account")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         fit_to_screen(self, 620, 560)
         self._pages = QStackedWidget()
         column(self._pages, on=self, margin=24)
-        self.form = AccountForm(ui)
+        self.form = AccountForm(accounts, events, settings)
         self.form.added.connect(self._on_added)
         self.rejected.connect(self.form.task.cancel)
         self._welcome() if first_run else self._account()
@@ -76,10 +106,10 @@ class Wizard(QDialog):
         )
 
     def _choices(self) -> QWidget:
-        return card(LoginSwitch(self._ui), drill_switch(self._ui), Label(ABOUT_DRILLS, muted=True))
+        return card(LoginSwitch(self._watcher), drill_switch(self._options), Label(ABOUT_DRILLS, muted=True))
 
     def _on_added(self, account: Account) -> None:
-        no_keyring = self._ui.core.secrets.in_memory_only
+        no_keyring = self._secrets.in_memory_only
         if not self._first_run and not no_keyring:
             self.accept()
             return
@@ -94,5 +124,12 @@ class Wizard(QDialog):
         title = heading(f"{account.address} is connected")
         choices = [self._choices()] if self._first_run else []
         self._go(
-            finish, title, next_up, warning, *choices, StatusPanel(self._ui), None, buttons=[None, finish]
+            finish,
+            title,
+            next_up,
+            warning,
+            *choices,
+            StatusPanel(self._background, self._navigation, self._watcher),
+            None,
+            buttons=[None, finish],
         )

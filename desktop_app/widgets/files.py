@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from agent.gate.kind import File
 from connectors.errors import SaysoError
-from desktop_app.tasks import in_background
-from desktop_app.text import file_size
-from desktop_app.text_box import TextBox
-from desktop_app.widgets import Banner, button, clear, column, row
+from desktop_app.widgets.basic import Banner, button, clear, column, row
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import file_size
+from desktop_app.widgets.text_box import TextBox
 
 _LARGEST = 25 * 10**6
 # Anything else could be a program, so the system is only shown the folder that it is in.

@@ -1,0 +1,1 @@
+"""Starts the tray process, builds the windows and joins them."""
