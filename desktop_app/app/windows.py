@@ -225,12 +225,12 @@ class Windows(QObject):
         }
         return pages | ({"Arrivals": ("sent", self.arrivals_page)} if self.demo else {})
 
-    def waiting_page(self) -> "QWidget":
+    def waiting_page(self) -> QWidget:
         from desktop_app.pages.waiting import WaitingPage
 
         return WaitingPage(self.core.accounts, self.core.database, self.core.gate, self, self.watcher)
 
-    def today_page(self) -> "QWidget":
+    def today_page(self) -> QWidget:
         from desktop_app.pages.today import TodayPage
 
         return TodayPage(
@@ -243,7 +243,7 @@ class Windows(QObject):
             self.watcher,
         )
 
-    def mail_page(self) -> "QWidget":
+    def mail_page(self) -> QWidget:
         from desktop_app.pages.mail import MailPage
 
         return MailPage(
@@ -260,7 +260,7 @@ class Windows(QObject):
             self.watcher,
         )
 
-    def bills_page(self) -> "QWidget":
+    def bills_page(self) -> QWidget:
         from desktop_app.pages.bills import BillsPage
 
         return BillsPage(
@@ -274,34 +274,34 @@ class Windows(QObject):
             self.watcher,
         )
 
-    def summary_page(self) -> "QWidget":
+    def summary_page(self) -> QWidget:
         from desktop_app.pages.summary import SummaryPage
 
         return SummaryPage(self.core.summaries, self, self.options, self.watcher)
 
-    def scratchpad_page(self) -> "QWidget":
+    def scratchpad_page(self) -> QWidget:
         from desktop_app.pages.scratchpad import ScratchpadPage
 
         return ScratchpadPage(self.core.gate, self.core.runner, self, self.watcher)
 
-    def backups_page(self) -> "QWidget":
+    def backups_page(self) -> QWidget:
         from desktop_app.settings.backups import BackupsPage
 
         return BackupsPage(
             self.core.backups, self.core.home, self.core.scheduler, self, self.options, self.watcher
         )
 
-    def activity_page(self) -> "QWidget":
+    def activity_page(self) -> QWidget:
         from desktop_app.pages.activity import ActivityPage
 
         return ActivityPage(self.core.activity, self.core.database, self.core.journal, self, self.watcher)
 
-    def insights_page(self) -> "QWidget":
+    def insights_page(self) -> QWidget:
         from desktop_app.pages.insights import InsightsPage
 
         return InsightsPage(self.core.insights, self, self.options, self.watcher)
 
-    def arrivals_page(self) -> "QWidget":
+    def arrivals_page(self) -> QWidget:
         from desktop_app.pages.arrivals import ArrivalsPage
 
         assert self.post_office
@@ -328,7 +328,7 @@ class Windows(QObject):
             "General": self.general_settings,
         }
 
-    def account_settings(self) -> "QWidget":
+    def account_settings(self) -> QWidget:
         from desktop_app.settings.mail_accounts import AccountSettings
 
         return AccountSettings(
@@ -342,36 +342,36 @@ class Windows(QObject):
             self.watcher,
         )
 
-    def bank_settings(self) -> "QWidget":
+    def bank_settings(self) -> QWidget:
         from desktop_app.settings.banks import BankSettings
 
         return BankSettings(
             self.core.banks, self.core.matcher, self.core.payers, self.core.questions, self, self.watcher
         )
 
-    def folder_settings(self) -> "QWidget":
+    def folder_settings(self) -> QWidget:
         from desktop_app.settings.folders import FolderSettings
 
         return FolderSettings(
             self.core.backups, self.core.filing, self.core.folders, self.core.scheduler, self, self.watcher
         )
 
-    def knowledge_settings(self) -> "QWidget":
+    def knowledge_settings(self) -> QWidget:
         from desktop_app.settings.knowledge import KnowledgeSettings
 
         return KnowledgeSettings(self.core.knowledge, self.watcher)
 
-    def rule_settings(self) -> "QWidget":
+    def rule_settings(self) -> QWidget:
         from desktop_app.settings.rules import RuleSettings
 
         return RuleSettings(self.core.policy, self, self.watcher)
 
-    def oversight_settings(self) -> "QWidget":
+    def oversight_settings(self) -> QWidget:
         from desktop_app.settings.oversight import OversightSettings
 
         return OversightSettings(self.options)
 
-    def tool_settings(self) -> "QWidget":
+    def tool_settings(self) -> QWidget:
         from desktop_app.settings.tools import ToolSettings
 
         return ToolSettings(
@@ -387,17 +387,17 @@ class Windows(QObject):
             self.watcher,
         )
 
-    def shortcut_settings(self) -> "QWidget":
+    def shortcut_settings(self) -> QWidget:
         from desktop_app.ask.settings import ShortcutSettings
 
         return ShortcutSettings(self.shortcut, self, self.options)
 
-    def model_settings(self) -> "QWidget":
+    def model_settings(self) -> QWidget:
         from desktop_app.settings.model import ModelSettings
 
         return ModelSettings(self.core.models)
 
-    def general_settings(self) -> "QWidget":
+    def general_settings(self) -> QWidget:
         from desktop_app.settings.general import GeneralSettings
 
         return GeneralSettings(self.core.home, self.demo, self.watcher)
