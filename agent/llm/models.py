@@ -16,9 +16,10 @@ from connectors.models.base import Completion, LanguageModel, Turn
 from connectors.models.call_queue import CallQueue
 from connectors.models.catalogue import Listed, listed_models
 from connectors.models.endpoint import Endpoint, base_url, destination
-from connectors.models.fetch import HubRefused, cannot_save, fetch
+from connectors.models.fetch import Damaged, HubRefused, cannot_save, fetch
 from connectors.models.hosted import HostedModel
 from connectors.models.local import LocalModel
+from connectors.models.requirements import check_computer
 from connectors.progress import Progress
 from connectors.secrets import Secrets
 
@@ -30,6 +31,10 @@ _MOST_CRASHES_IN_A_ROW = 3
 
 class ModelMissing(Blocked):
     """No model is ready. `Models.ensure` gets one."""
+
+
+class _Unusable(SaysoError):
+    """This model cannot be had, or does not work here. Another may."""
 
 
 class Choice(NamedTuple):
@@ -64,7 +69,7 @@ class Models:
         if choice.kind == "file":
             languages = trial.passed(Path(choice.source))
             return choice._replace(languages=languages) if languages else None
-        usable = (model for model in _in_order(choice.source) if trial.passed(model.path))
+        usable = (model for model in _in_order(choice.source) if _working(model))
         return next((Choice("listed", model.id, languages=model.languages) for model in usable), None)
 
     def describe(self) -> str:
@@ -81,40 +86,25 @@ class Models:
     def ensure(self, progress: Progress) -> None:
         """Blocks until a model is ready. One that is already here goes before any download."""
         if self.ready():
-            return
+            return None
         choice = self._stored()
         if choice.kind == "file":
             self._try_file(Path(choice.source), None, progress)
-            return
+            return None
         self.notices = []
-        wanted = [
-            m for m in _in_order(choice.source) if m.id == choice.source or m.fits_memory() or m.path.exists()
-        ]
-        for model in sorted(wanted, key=lambda model: not model.path.exists()):
-            try:
-                if model.is_cut_short():
-                    self._notice(
-                        f"The file of {model.name} was cut short and had to be fetched again.", progress
-                    )
-                    model.path.unlink(missing_ok=True)
-                path = fetch(model, progress)
-            except HubRefused as refusal:
-                self._notice(f"{model.name} is not available. {refusal.headline}", progress)
-                continue
-            try:
-                self._try_file(path, model, progress)
-                return
-            except (Cancelled, Unavailable):
-                raise
-            except SaysoError as failure:
-                self._notice(f"{model.name} does not work on this computer. {failure.headline}", progress)
+        for model in sorted(_in_order(choice.source), key=lambda model: not _is_here(model)):
+            if model.id == choice.source or _is_here(model) or (model.fits_memory() and not model.retired):
+                try:
+                    return self._get_listed(model, progress)
+                except _Unusable as failure:
+                    self._notice(failure.headline, progress)
         raise ModelMissing(" ".join(self.notices), "Choose a model file or a model server in Settings.")
 
     def get(self, urgent: bool = False) -> LanguageModel:
         """An urgent model is for somebody who is watching: it goes first, and only it streams its text."""
         return _Shared(self, urgent, may_wait=not urgent)
 
-    def warm(self, turns: Sequence[Turn]) -> None:
+    def warm(self, turns: Sequence[Turn], adapter: str = "wording") -> None:
         """Returns at once. A later prompt that begins with these turns starts sooner."""
         self._warming.set()
         self._warming = superseded = threading.Event()
@@ -124,21 +114,21 @@ class Models:
             # Whatever is wrong will be reported by the real call.
             with suppress(SaysoError):
                 if self._require().kind != "endpoint":
-                    _Shared(self, False, may_wait=False).complete(prompt, max_tokens=1, cancel=superseded)
+                    _Shared(self, False, may_wait=False).complete(
+                        prompt, max_tokens=1, adapter=adapter, cancel=superseded
+                    )
 
         threading.Thread(target=read, name="warm model", daemon=True).start()
 
     def choose_listed(self, id: str, progress: Progress) -> None:
         model = _listed(id)
-        path = fetch(model, progress)
         try:
-            self._try_file(path, model, progress)
-        except (Cancelled, Unavailable):
-            raise
-        except SaysoError:
+            self._get_listed(model, progress)
+        except _Unusable:
             # It may have been damaged on disk, and choosing it again should then get a fresh copy.
-            with suppress(OSError):
-                path.unlink()
+            for form in model.with_stand_ins():
+                with suppress(OSError):
+                    form.path.unlink()
             raise
         self._store(Choice("listed", id))
 
@@ -187,11 +177,42 @@ class Models:
         self.notices = [*self.notices, text]
         progress.update(text)
 
+    def _get_listed(self, model: Listed, progress: Progress) -> None:
+        """The published file, or else once its stand-in. What is here already goes first."""
+        *firsts, last = sorted(model.with_stand_ins(), key=lambda form: not form.path.exists())
+        for form in firsts:
+            try:
+                return self._fetch_and_try(form, progress)
+            except (_Unusable, Damaged) as failure:
+                log.warning("%s: %s", form.id, failure.headline)
+                if not form.stands_in_for:
+                    form.path.unlink(missing_ok=True)
+        return self._fetch_and_try(last, progress)
+
+    def _fetch_and_try(self, model: Listed, progress: Progress) -> None:
+        if model.is_cut_short():
+            self._notice(f"The file of {model.name} was cut short and had to be fetched again.", progress)
+            model.path.unlink(missing_ok=True)
+        check_computer()
+        try:
+            path = fetch(model, progress)
+        except HubRefused as refusal:
+            raise _Unusable(f"{model.name} is not available. {refusal.headline}") from refusal
+        try:
+            self._try_file(path, model, progress)
+        except (Cancelled, Unavailable):
+            raise
+        except SaysoError as failure:
+            headline = f"{model.name} does not work on this computer. {failure.headline}"
+            raise _Unusable(headline, failure.advice) from failure
+
     def _try_file(self, path: Path, listed: Listed | None, progress: Progress) -> None:
         if trial.passed(path):
             return
         name, languages = (listed.name, listed.languages) if listed else (path.name, None)
-        languages = self._try(LocalModel(path), name, languages, progress)
+        languages = self._try(
+            LocalModel(path, adapters=listed.adapters if listed else ()), name, languages, progress
+        )
         try:
             trial.remember_pass(path, languages)
         except OSError as error:
@@ -255,7 +276,10 @@ class Models:
             return Endpoint(
                 choice.source, choice.model_name, lambda: self._key(choice), consent=choice.consent
             )
-        return LocalModel(Path(choice.source) if choice.kind == "file" else _listed(choice.source).path)
+        if choice.kind == "file":
+            return LocalModel(Path(choice.source))
+        listed = _working(_listed(choice.source)) or _listed(choice.source)
+        return LocalModel(listed.path, adapters=listed.adapters)
 
     def _key(self, choice: Choice) -> str:
         key = self._secrets.get(_key_name(choice.source)) if choice.has_key else ""
@@ -302,7 +326,16 @@ class _Shared:
 
 
 def _in_order(first_id: str) -> list[Listed]:
-    return sorted(listed_models(), key=lambda model: model.id != first_id)
+    models = [model for model in listed_models() if not model.stands_in_for]
+    return sorted(models, key=lambda model: model.id != first_id)
+
+
+def _is_here(model: Listed) -> bool:
+    return any(form.path.exists() for form in model.with_stand_ins())
+
+
+def _working(model: Listed) -> Listed | None:
+    return next((form for form in model.with_stand_ins() if trial.passed(form.path)), None)
 
 
 def _listed(id: str) -> Listed:

@@ -33,10 +33,14 @@ class LanguageModel(Protocol):
         temperature: float = 0.0,
         stop: Sequence[str] = (),
         schema: dict[str, Any] | None = None,
+        adapter: str = "",
         on_text: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Completion:
-        """Blocks. `on_text` gets each new piece; `schema` constrains the answer to that JSON schema."""
+        """Blocks. `on_text` gets each new piece; `schema` constrains the answer to that JSON schema.
+
+        A model that has the named `adapter` reads only the last turn. Any other needs the turns before it.
+        """
         ...
 
     def speaks(self, language: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from connectors.folders import models_folder
+from connectors.models.adapters import shipped
 
 
 class HubFile(NamedTuple):
@@ -30,6 +31,9 @@ class Listed:
     converted_size: int = 0  # set when the files are weights that must be converted first
     converter: str = "connectors.models.convert:to_gguf"
     format: str = "gguf"
+    has_adapters: bool = False
+    stands_in_for: str = ""  # the same model's other entry, when that cannot be had or does not work
+    retired: bool = False  # no longer offered, but it keeps working for those who have it
 
     @property
     def path(self) -> Path:
@@ -38,6 +42,13 @@ class Listed:
     @property
     def download_size(self) -> int:
         return sum(file.size for file in self.files)
+
+    @property
+    def adapters(self) -> list[Path]:
+        return shipped() if self.has_adapters else []
+
+    def with_stand_ins(self) -> list["Listed"]:
+        return [self, *(other for other in listed_models() if other.stands_in_for == self.id)]
 
     def is_cut_short(self) -> bool:
         """`converted_size` is rounded up, by less than a hundredth."""
@@ -55,6 +66,11 @@ class Listed:
 def listed_models() -> list[Listed]:
     """Best first."""
     return [_listed(entry) for entry in _catalogue()["model"]]
+
+
+def offered_models() -> list[Listed]:
+    """What a person may choose from."""
+    return [m for m in listed_models() if not m.stands_in_for and (not m.retired or m.path.exists())]
 
 
 @functools.cache

@@ -71,7 +71,7 @@ class Answer:
             self._finish_reason = choice.get("finish_reason") or self._finish_reason
             tokens = (choice.get("logprobs") or {}).get("content") or ()
             self._logprobs += [token["logprob"] for token in tokens if token.get("logprob") is not None]
-            piece = (choice.get("delta") or {}).get("content") or ""
+            piece = (choice.get("delta") or {}).get("content") or choice.get("text") or ""
             if piece := piece if self._pieces else self._after_thinking(piece):
                 self._pieces.append(piece)
                 if self._on_text:

@@ -1,4 +1,4 @@
-"""Turns SmolLM2's published weights into a 4-bit GGUF file. Runs in a child process."""
+"""Turns SmolLM2's or SmolLM3's published weights into a 4-bit GGUF file. Runs in a child process."""
 
 import json
 from pathlib import Path
@@ -14,23 +14,27 @@ from connectors import child
 from connectors.errors import Cancelled
 from connectors.models.fetch import cannot_save
 
+_PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}
+
 
 def to_gguf(source: Path, target: Path) -> None:
     """Reports (tensors done, tensors in all)."""
     config = _read_json(source / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     _add_shape(writer, config)
     _add_tokenizer(writer, source, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    with safe_open(source / "model.safetensors", framework="numpy") as weights:
-        keys = weights.keys()
-    for done, key in enumerate(keys):
+    keys: dict[str, Path] = {}
+    for file in sorted(source.glob("model*.safetensors")):
+        with safe_open(file, framework="numpy") as weights:
+            keys |= dict.fromkeys(weights.keys(), file)
+    for done, (key, file) in enumerate(keys.items()):
         if child.stop_requested.is_set():
             raise Cancelled()
         child.report((done, len(keys)))
         # Opened afresh each time, or all the weights would end up mapped into memory at once.
-        with safe_open(source / "model.safetensors", framework="numpy") as weights:
+        with safe_open(file, framework="numpy") as weights:
             tensor = weights.get_tensor(key).astype(np.float32)
         if heads := rotary_heads.get(key.split(".")[-2]):
             tensor = _interleave(tensor, heads)
@@ -80,17 +84,21 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
     tokenizer = _read_json(source / "tokenizer.json")
-    vocabulary = tokenizer["model"]["vocab"]
+    added = tokenizer["added_tokens"]
+    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(vocabulary, key=vocabulary.get)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+    kinds = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in added
+    }
+    merges = [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_PRE_TOKENIZERS[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges(merges)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read_json(source / "tokenizer_config.json")["chat_template"])
+    template = _read_json(source / "tokenizer_config.json").get("chat_template")
+    writer.add_chat_template(template or (source / "chat_template.jinja").read_text("utf-8"))

@@ -1,6 +1,7 @@
 """Downloads files from the model hub, resuming and verifying them. Runs in a child process."""
 
 import hashlib
+import os
 import ssl
 import time
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ import truststore
 from connectors import child
 from connectors.errors import Cancelled, Unavailable
 from connectors.models.catalogue import HubFile
-from connectors.models.fetch import HubRefused, cannot_save
+from connectors.models.fetch import Damaged, HubRefused, cannot_save
 
 _REFUSALS = {401, 403, 404, 410, 451}
 _FRUITLESS_TRIES = 3
@@ -23,13 +24,7 @@ _REPORT_SECONDS = 0.1
 def download(base_url: str, files: list[HubFile], folder: Path) -> None:
     """Reports the bytes that are on disk, over all the files."""
     finished, reported_at = 0, 0.0
-    with httpx.Client(
-        verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-        follow_redirects=True,
-        # A mirror may fetch a large file itself before it sends the first byte.
-        timeout=httpx.Timeout(300, connect=20),
-        headers={"Accept-Encoding": "identity"},
-    ) as client:
+    with _client() as client:
         try:
             for file in files:
                 for size in _complete(client, f"{base_url}/{file.name}", folder / file.name, file.size):
@@ -43,6 +38,26 @@ def download(base_url: str, files: list[HubFile], folder: Path) -> None:
                 _verify(folder / file.name, file)
         except OSError as error:
             raise cannot_save(error) from None
+
+
+def _client() -> httpx.Client:
+    # GNOME writes its SOCKS proxy with a scheme that httpx does not know.
+    for name, value in os.environ.items():
+        if name.lower().endswith("_proxy") and value.startswith("socks://"):
+            os.environ[name] = value.replace("socks", "socks5", 1)
+    try:
+        return httpx.Client(
+            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            follow_redirects=True,
+            # A mirror may fetch a large file itself before it sends the first byte.
+            timeout=httpx.Timeout(300, connect=20),
+            headers={"Accept-Encoding": "identity"},
+        )
+    except (ValueError, httpx.InvalidURL):
+        raise Unavailable(
+            "The model cannot be downloaded through this computer's proxy.",
+            "Set HTTPS_PROXY or ALL_PROXY to an http://, https:// or socks5:// address.",
+        ) from None
 
 
 def _complete(client: httpx.Client, url: str, target: Path, size: int) -> Iterator[int]:
@@ -87,4 +102,4 @@ def _verify(path: Path, expected: HubFile) -> None:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     if digest != expected.sha256:
         path.unlink()
-        raise Unavailable("The model arrived damaged, so it was thrown away.", "Try the download again.")
+        raise Damaged("The model arrived damaged, so it was thrown away.", "Try the download again.")

@@ -39,7 +39,7 @@ class Endpoint(HostedModel):
         self._model_name = model_name
         self._api_key = api_key
 
-    def _target(self, turns: Sequence[Turn]) -> tuple[Any, ...]:
+    def _target(self, turns: Sequence[Turn], adapter: str) -> tuple[Any, ...]:
         return "connectors.models.endpoint_client:complete", self.url, self._model_name, self._api_key()
 
 

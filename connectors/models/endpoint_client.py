@@ -13,13 +13,26 @@ from connectors.models import chat
 from connectors.models.base import PromptTooLong
 
 
+class _EffortRefused(Exception):
+    """Other servers refuse the field, or its value, each in words of its own."""
+
+
 def complete(url: str, model_name: str, api_key: str, request: dict[str, Any]) -> None:
     """Reports each chunk of the answer."""
+    body = request | {"model": model_name}
+    try:
+        # Ollama lets a model think unless told this, and the thinking uses up the answer's tokens.
+        _ask(url, api_key, body | {"reasoning_effort": "none"})
+    except _EffortRefused:
+        _ask(url, api_key, body)
+
+
+def _ask(url: str, api_key: str, body: dict[str, Any]) -> None:
     try:
         with httpx.stream(
             "POST",
             f"{url}/chat/completions",
-            json=request | {"model": model_name},
+            json=body,
             headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
             verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             timeout=httpx.Timeout(240, connect=10),
@@ -28,7 +41,9 @@ def complete(url: str, model_name: str, api_key: str, request: dict[str, Any]) -
             follow_redirects=False,
         ) as response:
             if not response.is_success:
-                raise _refusal(response, model_name)
+                if response.status_code in (400, 422) and "reasoning_effort" in body:
+                    raise _EffortRefused
+                raise _refusal(response, body["model"])
             _forward(response)
     except httpx.HTTPError as error:
         if "CERTIFICATE" in str(error).upper():

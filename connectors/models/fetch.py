@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from connectors.child import Child
-from connectors.errors import SaysoError
+from connectors.errors import SaysoError, Unavailable
 from connectors.folders import private
 from connectors.models.catalogue import HubFile, Listed, gigabytes
 from connectors.progress import Progress
@@ -18,6 +18,10 @@ _SPARE_BYTES = 300_000_000
 
 class HubRefused(SaysoError):
     """The hub answered, but not with this model. Another model may do."""
+
+
+class Damaged(Unavailable):
+    """A file's checksum is wrong. Either the transfer went wrong, or the hub now has another file."""
 
 
 def fetch(model: Listed, progress: Progress) -> Path:

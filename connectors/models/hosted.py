@@ -27,10 +27,11 @@ class HostedModel(IdleChild):
         temperature: float = 0.0,
         stop: Sequence[str] = (),
         schema: dict[str, Any] | None = None,
+        adapter: str = "",
         on_text: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Completion:
-        function, *target = self._target(turns)
+        function, *target = self._target(turns, adapter)
         request = chat.request(turns, max_tokens, temperature, stop, schema)
         answer = chat.Answer(on_text)
         with self._using(cancel) as child:
@@ -42,6 +43,6 @@ class HostedModel(IdleChild):
     def speaks(self, language: str) -> bool:
         return language in self.languages
 
-    def _target(self, turns: Sequence[Turn]) -> tuple[Any, ...]:
+    def _target(self, turns: Sequence[Turn], adapter: str) -> tuple[Any, ...]:
         """The child's function, and the arguments that go before the request."""
         raise NotImplementedError

@@ -5,7 +5,7 @@ import os
 import queue
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +22,7 @@ from connectors import child
 from connectors.errors import SaysoError
 from connectors.folders import models_folder
 from connectors.models import chat
+from connectors.models.adapters import raw_prompt
 from connectors.models.examples import SavedExamples
 
 CONTEXT_TOKENS = 4096
@@ -36,9 +37,11 @@ _worker = ThreadPoolExecutor(1)
 _KEY = secrets.token_urlsafe(32)
 
 
-def parameters(path: str) -> Any:
+def parameters(path: str, adapters: Sequence[Path] = ()) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = path
+    # Each is off, until a request turns one on for itself.
+    params.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(str(file), 0.0) for file in adapters]
     params.model_alias = {"sayso"}
     params.verbosity = 0
     params.warmup = False
@@ -62,7 +65,9 @@ def parameters(path: str) -> Any:
     return params
 
 
-def complete(path: str, examples: int, request: dict[str, Any]) -> None:
+def complete(
+    path: str, adapters: tuple[Path, ...], adapter: str, examples: int, request: dict[str, Any]
+) -> None:
     """Reports each chunk of the answer, and progress while the prompt is read.
 
     `examples` is the number of messages at the start that never change.
@@ -70,7 +75,7 @@ def complete(path: str, examples: int, request: dict[str, Any]) -> None:
     chunks: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
     abandoned = threading.Event()
     # Loading cannot be interrupted. On its own thread it carries on after a cancel, ready for the next call.
-    work = _worker.submit(_generate, path, examples, request, chunks.put, abandoned)
+    work = _worker.submit(_generate, path, adapters, adapter, examples, request, chunks.put, abandoned)
     work.add_done_callback(lambda _: chunks.put(None))
     try:
         while not child.stop_requested.is_set():
@@ -84,6 +89,8 @@ def complete(path: str, examples: int, request: dict[str, Any]) -> None:
 
 def _generate(
     path: str,
+    adapters: tuple[Path, ...],
+    adapter: str,
     examples: int,
     request: dict[str, Any],
     put: Callable[[dict[str, Any]], None],
@@ -105,25 +112,39 @@ def _generate(
         # After a failure the runtime may still hold the prompt before, which must not be saved.
         return any(choice.get("finish_reason") for choice in choices)
 
-    server, fixed = _server(path), request["messages"][:examples]
+    server, fixed = _server(path, adapters), request["messages"][:examples]
+    names = [file.stem for file in adapters]
     try:
+        if adapter in names:
+            if not abandoned.is_set():
+                server.handle_completions(_taught(request, names.index(adapter)), forward)
+            return
         if fixed and not abandoned.is_set():
-            _saved_examples(path).load(fixed, read_examples)
+            _saved_examples(server, path).load(fixed, read_examples)
         if not abandoned.is_set():
             server.handle_chat_completions(request | _EXTRAS, forward)
     except (ValueError, RuntimeError) as error:
         raise chat.failure(str(error)) from None
 
 
-@functools.cache
-def _saved_examples(path: str) -> SavedExamples:
-    return SavedExamples(_server(path), _KEY, Path(path))
+def _taught(request: dict[str, Any], adapter: int) -> dict[str, Any]:
+    """The last message alone, in the form in which the adapter was taught."""
+    body = {key: value for key, value in request.items() if key not in ("messages", "response_format")}
+    if form := request.get("response_format"):
+        body["json_schema"] = form["json_schema"]["schema"]
+    prompt = raw_prompt(request["messages"][-1]["content"])
+    return body | {"prompt": prompt, "lora": [{"id": adapter, "scale": 1.0}], "return_progress": True}
 
 
 @functools.cache
-def _server(path: str) -> Any:
+def _saved_examples(server: Any, path: str) -> SavedExamples:
+    return SavedExamples(server, _KEY, Path(path))
+
+
+@functools.cache
+def _server(path: str, adapters: tuple[Path, ...]) -> Any:
     try:
-        return xllamacpp.Server(parameters(path))
+        return xllamacpp.Server(parameters(path, adapters))
     except RuntimeError:
         raise SaysoError(
             "The model could not be loaded.",

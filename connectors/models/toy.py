@@ -20,12 +20,12 @@ def write(folder: Path) -> Path:
         "vocab_size": len(_TOKENS), "max_position_embeddings": 4096, "hidden_size": _WIDTH,
         "intermediate_size": _WIDTH, "num_hidden_layers": 1, "num_attention_heads": 1,
         "num_key_value_heads": 1, "rms_norm_eps": 1e-5, "rope_theta": 1e4,
-        "bos_token_id": 0, "eos_token_id": 0,
+        "bos_token_id": 0, "eos_token_id": 0, "model_type": "llama",
     }  # fmt: skip
     vocabulary = {"vocab": {token: number for number, token in enumerate(_TOKENS)}, "merges": ["H e"]}
     files = {
         "config": config,
-        "tokenizer": {"model": vocabulary, "added_tokens": [{"content": _END}]},
+        "tokenizer": {"model": vocabulary, "added_tokens": [{"content": _END, "id": 0, "special": True}]},
         "tokenizer_config": {"chat_template": "{% for turn in messages %}{{ turn.content }}{% endfor %}"},
     }
     for name, content in files.items():

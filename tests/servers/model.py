@@ -15,15 +15,19 @@ from connectors.models.local import LocalModel
 from connectors.progress import Progress
 
 
+def default_model():
+    """In the form converted here. It is fetched once, under a file lock, into the user's cache."""
+    return listed_models()[0].with_stand_ins()[-1]
+
+
 @pytest.fixture(scope="session")
 def real_model_path():
-    """The smallest listed model. It is downloaded once, under a file lock, into the user's cache."""
-    return fetch(listed_models()[-1], Progress())
+    return fetch(default_model(), Progress())
 
 
 @pytest.fixture(scope="session")
 def real_model(real_model_path):
-    model = LocalModel(real_model_path)
+    model = LocalModel(real_model_path, default_model().languages, adapters=default_model().adapters)
     yield model
     model.close()
 
@@ -41,7 +45,16 @@ class ScriptedModel:
         self._lock = threading.Lock()
 
     def complete(
-        self, turns, *, max_tokens, temperature=0.0, stop=(), schema=None, on_text=None, cancel=None
+        self,
+        turns,
+        *,
+        max_tokens,
+        temperature=0.0,
+        stop=(),
+        schema=None,
+        adapter="",
+        on_text=None,
+        cancel=None,
     ):
         with self._lock:
             answer = self._answers[min(len(self.calls), len(self._answers) - 1)]

@@ -1,18 +1,23 @@
+import hashlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
+from agent.drafting.asking import prefix
+from agent.drafting.notes import word_notes
 from agent.llm.models import ModelMissing, Models
 from agent.store.database import Database
 from agent.store.settings import Settings
-from connectors.errors import Unavailable
+from connectors.errors import Blocked, Unavailable
 from connectors.models import trial
 from connectors.models.base import Turn
-from connectors.models.catalogue import listed_models
+from connectors.models.catalogue import HubFile, listed_models, offered_models
 from connectors.models.endpoint import ConsentNeeded
 from connectors.progress import Progress
 from connectors.secrets import Secrets
+from tests.servers.model import default_model
 
 
 @pytest.fixture
@@ -51,7 +56,7 @@ def test_each_refusal_is_told_and_the_next_model_tried(models):
         models.get().complete([Turn("user", "Hi")], max_tokens=5)
     with pytest.raises(ModelMissing, match="403"):
         models.ensure(Progress())
-    assert [notice.split(" is ")[0] for notice in models.notices] == [m.name for m in listed_models()]
+    assert [notice.split(" is ")[0] for notice in models.notices] == ["SmolLM3 3B", "SmolLM2 1.7B"]
 
 
 def test_an_outage_does_not_settle_for_a_lesser_model(models, hub):
@@ -70,17 +75,63 @@ def test_a_small_computer_is_not_given_the_large_model(models, hub, monkeypatch)
 
 @pytest.mark.model
 def test_a_cached_model_needs_no_network_and_one_trial(real_model_path, models, hub, settings, secrets):
-    listed_models()[-1].path.symlink_to(real_model_path)
+    default_model().path.symlink_to(real_model_path)
     assert not models.ready()
     models.ensure(Progress())
     assert Models(settings, secrets).ready() and not hub.requests
-    assert models.describe() == "SmolLM2 1.7B, on this computer"
-    models.choose_file(listed_models()[-1].path, Progress(lambda *_: pytest.fail("tried again")))
-    rule = Turn("system", "Answer briefly.")
-    models.warm([rule])
+    assert models.describe() == "SmolLM3 3B, on this computer"
+    models.choose_listed("smollm3-3b", Progress(lambda *_: pytest.fail("tried again")))
+    models.warm(prefix())
     model = models.get(urgent=True)
-    assert "Paris" in model.complete([rule, Turn("user", "The capital of France?")], max_tokens=20).text
-    assert model.speaks("en") and not model.speaks("de")
+    assert "Paris" in word_notes(model, "Where shall we meet?", "paris", language="en").text
+    assert model.speaks("de") and not model.speaks("nl")
+
+
+@pytest.fixture
+def published(hub, monkeypatch):
+    """Two forms of one model. The trial passes each file that does not hold `b"bad"`."""
+
+    def form(id, **more):
+        files = [HubFile(id, 3, hashlib.sha256(id.encode()).hexdigest())]
+        return replace(listed_models()[0], id=id, files=files, **more)
+
+    def examine(model, cancel):
+        if model.path.read_bytes() == b"bad":
+            raise trial.FailedTrial("It babbles.")
+
+    forms = [form("bad"), form("own", stands_in_for="bad")]
+    for module in ("agent.llm.models", "connectors.models.catalogue"):
+        monkeypatch.setattr(f"{module}.listed_models", lambda: forms)
+    monkeypatch.setattr(trial, "examine", examine)
+    return forms
+
+
+@pytest.mark.parametrize(
+    "first", [(403, b""), (200, b"odd"), (200, b"bad")], ids=["refusal", "checksum", "trial"]
+)
+def test_the_published_file_falls_through_once_to_its_stand_in(models, hub, published, first):
+    hub.respond = lambda request: request.reply(*(first if request.path.endswith("bad") else (200, b"own")))
+    models.ensure(Progress())
+    models.choose_listed("bad", Progress())
+    assert [request.path[-3:] for request in hub.requests] == ["bad", "own"]
+    assert models.in_use().source == "bad" and not models.notices
+    assert [form.path.exists() for form in published] == [False, True]
+
+
+def test_a_retired_model_keeps_working_for_those_who_have_it(models, hub):
+    qwen = next(model for model in listed_models() if model.retired)
+    assert qwen not in offered_models()
+    qwen.path.write_bytes(b"GGUF")
+    trial.remember_pass(qwen.path, qwen.languages)
+    assert models.describe() == "Qwen3 4B, on this computer" and qwen in offered_models()
+
+
+def test_nothing_is_downloaded_for_a_processor_that_cannot_run_it(models, hub, monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: "AMD64")
+    monkeypatch.setattr("connectors.models.requirements._has_avx2", lambda: False)
+    with pytest.raises(Blocked, match="AVX2"):
+        models.ensure(Progress())
+    assert not hub.requests
 
 
 def test_a_changed_file_must_pass_again(tmp_path, empty_models_folder):

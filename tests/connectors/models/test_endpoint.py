@@ -110,3 +110,16 @@ def test_llama_cpps_own_server_passes_the_trial(real_model_path):
     with pytest.raises(PromptTooLong):
         endpoint.complete([Turn("user", "word " * 5000)], max_tokens=1)
     endpoint.close()
+
+
+def test_a_model_is_told_not_to_think(web_server):
+    def like_ollama(request):
+        thinks = request.body.get("reasoning_effort") != "none"
+        request.stream("" if thinks else "Hello", finish="length" if thinks else "stop")
+
+    assert ask(web_server(like_ollama).url).text == "Hello"
+
+
+def test_a_server_that_refuses_to_be_told_so_is_asked_without(web_server):
+    server = web_server(lambda r: r.reply(400) if "reasoning_effort" in r.body else r.stream("Hello"))
+    assert ask(server.url).text == "Hello"

@@ -90,3 +90,15 @@ def test_disk_space_is_checked_first(hub):
     with pytest.raises(SaysoError, match="not enough disk space"):
         fetch(replace(MODEL, converted_size=10**16), Progress())
     assert not hub.requests
+
+
+@pytest.mark.parametrize("scheme", ["socks", "socks5"])
+def test_a_socks_proxy_in_the_environment_does_not_end_the_download(hub, monkeypatch, scheme):
+    monkeypatch.setenv("ALL_PROXY", hub.url.replace("http", scheme))
+    assert fetch(MODEL, Progress()).read_bytes() == CONTENT
+
+
+def test_a_proxy_of_an_unknown_kind_is_named(hub, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", hub.url.replace("http", "socks4"))
+    with pytest.raises(Unavailable, match="proxy"):
+        fetch(MODEL, Progress())

@@ -9,9 +9,10 @@ import httpx
 import psutil
 import pytest
 
+from agent.drafting.tasks import answers_prompt
 from connectors.child import ChildFailed
 from connectors.errors import Cancelled, SaysoError
-from connectors.models import chat, trial
+from connectors.models import chat
 from connectors.models.base import PromptTooLong, Turn
 from connectors.models.local import LocalModel
 
@@ -59,7 +60,7 @@ def test_three_prefixes_stay_warm(real_model):
         chunks = []
         turns = [Turn("system", f"{topic} matter most. " * 12), Turn("user", question)]
         request = chat.request(turns, 1, 0, (), None)
-        real_model._child.call(*real_model._target(turns), request, timeout=200, on_report=chunks.append)
+        real_model._child.call(*real_model._target(turns, ""), request, timeout=200, on_report=chunks.append)
         return chunks[0]["prompt_progress"]
 
     topics = ("Bills", "Dates", "Names")
@@ -77,7 +78,7 @@ def test_examples_are_read_once_and_saved_without_what_follows(real_model_path, 
     def tokens_read_after_a_start(question):
         model, chunks, turns = LocalModel(real_model_path), [], [examples, Turn("user", question)]
         request = chat.request(turns, 1, 0, (), None)
-        model._child.call(*model._target(turns), request, timeout=200, on_report=chunks.append)
+        model._child.call(*model._target(turns, ""), request, timeout=200, on_report=chunks.append)
         model.close()
         return chunks[0]["prompt_progress"]["total"] - chunks[0]["prompt_progress"]["cache"]
 
@@ -115,8 +116,17 @@ def test_unloads_when_idle_and_runs_at_low_priority(real_model_path):
         time.sleep(0.05)
 
 
-def test_the_small_model_is_not_taken_for_multilingual(real_model):
-    assert trial.languages_of(real_model, threading.Event()) == ["en"]
+def test_an_adapter_reads_only_the_last_turn_and_only_for_its_own_call(real_model):
+    turns = [
+        Turn("system", "word " * 5000),
+        Turn("user", answers_prompt("yes_no", "", "Tea on Sunday?", "en")),
+    ]
+    assert real_model.complete(turns, max_tokens=4, adapter="wording").text.startswith("Yes = ")
+    assert "=" not in real_model.complete(turns[1:], max_tokens=4).text
+    schema = {"type": "object", "properties": {"n": {"enum": [7]}}, "required": ["n"]}
+    assert json.loads(real_model.complete(turns, max_tokens=20, adapter="wording", schema=schema).text) == {
+        "n": 7
+    }
 
 
 @pytest.mark.parametrize(
