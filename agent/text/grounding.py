@@ -22,9 +22,9 @@ class Mark(NamedTuple):
     in_mail: bool
 
 
-def ungrounded(body: str, supplied: Sequence[str], mail_text: str = "") -> list[Mark]:
-    """In the order of `body`, never overlapping."""
-    language = detect(body)
+def ungrounded(body: str, supplied: Sequence[str], mail_text: str = "", language: str = "") -> list[Mark]:
+    """In the order of `body`, never overlapping. Without `language`, that of `body` is guessed."""
+    language = language or detect(body)
     given, in_mail = _Source([*supplied, *map(spelt_out, supplied)], language), _Source([mail_text], language)
     marks = [
         Mark(v.start, v.end, body[v.start : v.end], v.kind, bool(v.readings & in_mail.values))

@@ -1,0 +1,82 @@
+"""From the person's hurried notes to sentences. The model words them, code checks the result."""
+
+import re
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agent.drafting.asking import OnText, ask_model, ending
+from agent.drafting.doubts import doubted
+from agent.drafting.faults import cue, is_in_another_language, is_unusable, lost, repeats_an_order
+from agent.drafting.tasks import notes_prompt
+from agent.text.language import UNKNOWN, detect
+from agent.text.words import sentences, straight, words
+from connectors.models.base import LanguageModel
+
+# Someone who types more than this has written the mail.
+LONGEST_NOTES = 900
+_MOST_OF_THEIR_TEXT = 400
+_TEMPERATURES = (0.0, 0.8, 0.8, 1.0, 1.0, 1.2)
+_SAMPLES = 3
+
+
+class Worded(NamedTuple):
+    text: str
+    doubts: Sequence[str] = ()
+    """Sentences of `text` that deserve a second look."""
+    as_typed: bool = False
+    """The model found no wording that passed the checks, so these are the notes themselves."""
+
+
+def word_notes(
+    model: LanguageModel,
+    their_text: str,
+    notes: str,
+    *,
+    language: str,
+    avoid: Sequence[str] = (),
+    on_text: OnText = None,
+    cancel: threading.Event | None = None,
+) -> Worded:
+    """Blocks. `their_text` is what the notes answer: the ask if there is one, and empty for a new mail.
+
+    `avoid` holds the wordings already shown; one of them comes back only if the model finds no other.
+    `on_text` gets the whole text so far, which the result replaces.
+    """
+    notes = notes.strip()
+    if not notes or len(notes) > LONGEST_NOTES or (is_written_out(notes, language) and not avoid):
+        return Worded(notes)
+    language = next((code for code in (language, detect(notes)) if code != UNKNOWN), "en")
+    if not model.speaks(language):
+        return Worded(notes, as_typed=True)
+    their_text = ending(their_text, _MOST_OF_THEIR_TEXT)
+    prompt, samples = notes_prompt(their_text, notes, language), list[str]()
+    for temperature in _TEMPERATURES[bool(avoid) :]:
+        text = ask_model(
+            model, prompt, max_tokens=60 + len(notes), temperature=temperature, cancel=cancel,
+            on_text=None if samples else on_text,
+        )  # fmt: skip
+        if not (
+            is_unusable(text, language, [notes], their_text)
+            or is_in_another_language(text, language)
+            or repeats_an_order(text, notes, language)
+        ):
+            samples.append(text)
+        if len(samples) >= _SAMPLES and set(samples) - set(avoid):
+            break
+    if not samples:
+        return Worded(notes, as_typed=True)
+    text = min(samples, key=lambda sample: (sample in avoid, len(lost(sample, notes, language))))
+    return Worded(text, sentences(text) if lost(text, notes, language) else doubted(text, samples, language))
+
+
+def is_written_out(notes: str, language: str) -> bool:
+    """Whole sentences, addressed to the reader in the reader's language. They go as typed."""
+    if detect(notes) not in (language, UNKNOWN) and language != UNKNOWN and len(words(notes)) > 3:
+        return False
+    said = sentences(straight(notes))
+    is_order = any(
+        cue(code, "telling", r"(?:^|[,;] ){}\b").search(one) for one in said for code in {"en", language}
+    )
+    is_punctuated = all(re.fullmatch(r"[¿¡\"“(\[]?[^\Wa-z].*[.!?:][\"”)]?", one) for one in said)
+    return is_punctuated and not is_order and len(words(notes)) >= 3 * len(said)
