@@ -21,12 +21,20 @@ from connectors import installation
 from connectors.errors import Cancelled, SaysoError
 
 CHILD_FLAG = "--child-process"
+PARSER_MEMORY = 1_500_000_000
+SILENT_SECONDS = 60.0
+SLOW_SECONDS = 300.0
+"""For a step that waits on a server, or recognises a scanned page on a busy computer."""
 _GRACE_SECONDS = 3.0
 _STOP = "stop"
 
 
 class ChildFailed(SaysoError):
     """The child crashed or ran out of time. The next call starts a new one."""
+
+
+class TooMuchMemory(SaysoError):
+    """Unlike a crash, this says something about the input, so a second try is of no use."""
 
 
 class Child:
@@ -48,7 +56,7 @@ class Child:
         self,
         function: str,
         *args: Any,
-        timeout: float,
+        timeout: float = SILENT_SECONDS,
         on_report: Callable[[Any], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Any:
@@ -122,6 +130,7 @@ class Child:
             try:
                 outcome, value = self._replies.get(timeout=0.05)
             except queue.Empty:
+                self._check_memory()
                 continue
             if outcome == "ended":
                 raise ChildFailed(f"The {self._name} stopped unexpectedly.", "It will be started afresh.")
@@ -135,6 +144,30 @@ class Child:
         if stopping:
             raise Cancelled()
         raise ChildFailed(f"The {self._name} took more than {timeout:.0f} seconds and was stopped.")
+
+    def _check_memory(self) -> None:
+        """Called twenty times a second while a call runs."""
+
+
+class ParserChild(Child):
+    """For whatever parses outside input. A file of 2 kB can unpack to gigabytes."""
+
+    def _check_memory(self) -> None:
+        # From outside, since only Linux would enforce a limit that the child sets for itself.
+        import psutil
+
+        if not (pid := self.pid):
+            return
+        with contextlib.suppress(psutil.Error):
+            own = psutil.Process(pid)
+            # On Windows the child may be a launcher, with Python under it.
+            for process in (*(own.children() if sys.platform == "win32" else ()), own):
+                if process.memory_info().rss > PARSER_MEMORY:
+                    process.kill()
+                    raise TooMuchMemory(
+                        "It needs too much memory to read.",
+                        "Open it, save or print it to a new file and use that.",
+                    )
 
 
 def _write(stream: IO[bytes], message: object) -> None:

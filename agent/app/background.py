@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal
 
 from agent.app.core import Core
+from agent.app.passes import PartlyDone
 from agent.base.events import Notice
 from agent.base.worker import Worker
 from agent.gate.executor import Executor
@@ -53,6 +54,7 @@ class Background:
         self.executor = Executor(core.gate, lambda: self._damaged or core.policy.paused())
         self._damaged = False
         self._announced: dict[str, str] = {}
+        self._told_of_inbox: set[str] = set()
         self._watchers: dict[int, Watcher] = {}
         self._tasks: dict[str, Task] = {}
         self._problems: dict[str, SaysoError] = {}
@@ -177,8 +179,19 @@ class Background:
             watcher.start()
 
     def _consider_inbox(self) -> None:
-        if not self._core.policy.paused():
+        if self._core.policy.paused():
+            return
+        try:
             self._core.inbox.consider()
+        except PartlyDone as error:
+            new = [
+                text
+                for text in map(str, filter(needs_person, error.problems))
+                if text not in self._told_of_inbox
+            ]
+            self._told_of_inbox.update(new)
+            if new:
+                self._core.events.notice.emit(Notice("Sayso could not deal with all your mail", new[0]))
 
     def _advance_runs(self, *, urgent: bool) -> None:
         for run in self._core.runner.ready(urgent=urgent):

@@ -16,7 +16,7 @@ from agent.mailbox.entries import ANSWERED, DELETED, RECENT, WITHHELD, Owner
 from agent.mailbox.index import FolderState, Index, Renumbered
 from agent.store.database import Database
 from agent.store.mail_accounts import Account
-from connectors.child import Child, ChildFailed
+from connectors.child import SLOW_SECONDS, Child, ChildFailed, ParserChild, TooMuchMemory
 from connectors.errors import Unavailable
 from connectors.mail import providers
 from connectors.mail.imap import Imap, Refused, Selected, Throttled
@@ -28,7 +28,6 @@ from connectors.progress import Progress
 _FEW = 40
 # A refresh notices deletions and flags among this many of a folder's newest mails.
 _REFRESHED = 1000
-_SILENCE_SECONDS = 300
 # Yahoo shows about 10,000 mails of a folder. One with fewer than this is shown whole.
 _FULL_WINDOW = 9000
 # Seconds before each look for a copy that the server filed by itself.
@@ -278,7 +277,7 @@ class _Pass:
                 replace(login, renew=None),  # only this process renews tokens
                 self._syncer._cache.path,
                 job,
-                timeout=_SILENCE_SECONDS,
+                timeout=SLOW_SECONDS,
                 on_report=self._stored,
                 cancel=self._progress.cancel,
             ):
@@ -288,7 +287,7 @@ class _Pass:
                 raise
             login.renew(login.password)
             self._download_in_child(replace(job, uids=self._left_of(job)), renewed=True)
-        except ChildFailed:
+        except (ChildFailed, TooMuchMemory):
             if job.crashes_parser:
                 raise
             # Halving what is left finds a mail that crashes the parser, and spares the others.
@@ -322,9 +321,9 @@ class _Pass:
 @contextmanager
 def _child(head_start: bool) -> Iterator[Child]:
     """A first sync is all but sure to need it, so it then starts up while this process signs in."""
-    with Child("mail sync") as child, ThreadPoolExecutor(1) as starter:
+    with ParserChild("mail sync") as child, ThreadPoolExecutor(1) as starter:
         if head_start:
-            starter.submit(child.call, "agent.mailbox.download:get_ready", timeout=_SILENCE_SECONDS)
+            starter.submit(child.call, "agent.mailbox.download:get_ready", timeout=SLOW_SECONDS)
         try:
             yield child
         finally:

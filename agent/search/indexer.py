@@ -1,6 +1,7 @@
 """Keeps the passages in step with the folders and the mail. It can stop after any document."""
 
 import json
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from agent.search.reader import DocumentReader
 from agent.store.files import CachedMail, PassageIndex, Stamp
 from agent.store.passage import Piece
 from agent.text.sizes import counted, shown
+from connectors import cloud_files
 from connectors.child import ChildFailed
 from connectors.documents.sections import MAX_BYTES, Section, is_readable
 from connectors.errors import Cancelled, SaysoError
@@ -29,6 +31,8 @@ _MOST_ATTACHMENTS = 5
 _VECTORS_AT_ONCE = 8
 _PROBLEMS_TOLD = 3
 _QUICK_BYTES = 2_000_000
+_ONLINE_ONLY = 0
+"""In place of a mode, so that the file is read once it has been downloaded."""
 
 
 class Indexer:
@@ -98,8 +102,10 @@ class Indexer:
 
     def _changed(self) -> list[tuple[Path, Stamp]]:
         """Newest first. Also forgets what is gone, unless its whole disk is unplugged."""
-        known, present = self._index.file_stamps(), dict(self._stamps())
-        unplugged = [folder.path for folder in self._folders.all() if not folder.path.is_dir()]
+        known = self._index.file_stamps()
+        present = dict(self._stamps(known))
+        # Path.is_dir raises for want of permission.
+        unplugged = [one.path for one in self._folders.all() if not os.path.isdir(one.path)]  # noqa: PTH112
         self._index.forget([p for p in known if p not in present and not is_within(p, unplugged)])
         changed = [
             (Path(path), crashed if known.get(path) == (crashed := stamp._replace(crashed=True)) else stamp)
@@ -108,12 +114,15 @@ class Indexer:
         ]
         return sorted(changed, key=lambda one: -one[1].changed_ns)
 
-    def _stamps(self) -> Iterator[tuple[str, Stamp]]:
+    def _stamps(self, known: dict[str, Stamp]) -> Iterator[tuple[str, Stamp]]:
         for path in self._folders.files():
-            # A name that is not valid text cannot be stored.
-            with suppress(OSError, UnicodeEncodeError):
+            with suppress(OSError):
                 status = path.stat()
-                yield str(path).encode().decode(), Stamp(status.st_size, status.st_mtime_ns, status.st_mode)
+                stamp = Stamp(status.st_size, status.st_mtime_ns, status.st_mode)
+                # What was read before a file went online stays true until the file changes.
+                if cloud_files.is_online_only(status) and known.get(str(path)) != stamp:
+                    stamp = stamp._replace(mode=_ONLINE_ONLY)
+                yield str(path), stamp
 
     def _read_file(
         self, path: Path, stamp: Stamp, reader: DocumentReader, cancel: threading.Event | None
@@ -124,7 +133,8 @@ class Indexer:
             return ""
         about, found, problem, crashed = about_file(path.relative_to(roots[0])), [], "", False
         try:
-            found = reader.file(path, about, cancel) if is_readable(path.name) else []
+            if is_readable(path.name) and stamp.mode != _ONLINE_ONLY:
+                found = reader.file(path, about, cancel)
         except Cancelled:
             raise
         except SaysoError as error:

@@ -4,18 +4,17 @@ import threading
 from pathlib import Path
 
 from agent.store.passage import Piece
-from connectors.child import Child
+from connectors.child import ParserChild
 from connectors.documents.sections import check_readable
 from connectors.errors import SaysoError
 from connectors.idle_child import IdleChild
 
-_SECONDS = 60
 _IDLE_SECONDS = 30
 
 
 class DocumentReader(IdleChild):
     def __init__(self, *, low_priority: bool) -> None:
-        super().__init__(Child("file reader", low_priority=low_priority), _IDLE_SECONDS)
+        super().__init__(ParserChild("file reader", low_priority=low_priority), _IDLE_SECONDS)
 
     def file(self, path: Path, about: str, cancel: threading.Event | None) -> list[Piece]:
         try:
@@ -32,13 +31,11 @@ class DocumentReader(IdleChild):
     ) -> list[Piece]:
         with self._using(cancel) as child:
             function = "agent.search.in_child:read"
-            return list(child.call(function, name, data, about, within, timeout=_SECONDS, cancel=cancel))
+            return list(child.call(function, name, data, about, within, cancel=cancel))
 
     def nearest(
         self, cache: Path, vector: bytes, limit: int, condition: str, cancel: threading.Event | None
     ) -> list[int]:
         with self._using(cancel) as child:
             function = "agent.search.vectors:nearest"
-            return list(
-                child.call(function, cache, vector, limit, condition, timeout=_SECONDS, cancel=cancel)
-            )
+            return list(child.call(function, cache, vector, limit, condition, cancel=cancel))

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from connectors import cloud_files
 from connectors.backup.snapshots import FILE, FOLDER, KIND, LINK, SIZE, Listing
 from connectors.progress import Progress
 
@@ -37,7 +38,9 @@ def scan(root: Path, leave_out: Callable[[str], bool], progress: Progress) -> tu
             try:
                 status = item.stat(follow_symlinks=False)
                 mode = status.st_mode
-                if stat.S_ISREG(mode):
+                if stat.S_ISREG(mode) and cloud_files.is_online_only(status):
+                    unreadable[path] = "it is online only"
+                elif stat.S_ISREG(mode):
                     listing[path] = [FILE, status.st_size, status.st_mtime_ns, status.st_ctime_ns, mode, ""]
                 elif stat.S_ISLNK(mode) or _is_junction(status):
                     listing[path] = [LINK, 0, 0, 0, 0, os.readlink(item.path)]  # noqa: PTH115 (verbatim)

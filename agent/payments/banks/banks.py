@@ -24,14 +24,13 @@ from agent.store.settings import Option, Settings
 from agent.store.tables import Action, State
 from connectors.banks.fints_login import Login
 from connectors.banks.statements.model import Ambiguous, Answers, Statement
-from connectors.child import Child
+from connectors.child import ParserChild
 from connectors.errors import Cancelled, SaysoError, Unavailable
 from connectors.progress import Progress
 
 ANSWERS: Option[Answers] = Option("statement layouts", {})
 # Banks want a TAN for anything older than 90 days.
 _FETCHED_PERIOD = timedelta(days=85)
-_READ_SECONDS = 120
 
 
 class Banks:
@@ -116,11 +115,10 @@ class Banks:
     ) -> list[Statement | None]:
         from connectors.banks.statements.read import format_of
 
-        with Child("statement reader") as child:
+        with ParserChild("statement reader") as child:
             read = partial(
                 child.call,
                 "connectors.banks.statements.read:read",
-                timeout=_READ_SECONDS,
                 cancel=progress.cancel,
             )
             return [

@@ -16,6 +16,7 @@ from agent.payments.reading.reader import MAX_BYTES, BillReader
 from agent.policy.folders import Folders
 from agent.policy.policy import Policy
 from agent.store.bills import BillSearch
+from connectors import cloud_files
 from connectors.child import ChildFailed
 from connectors.errors import Cancelled, Unavailable
 from connectors.progress import Progress
@@ -59,6 +60,8 @@ class FolderFinder:
             try:
                 status = path.stat()
             except OSError:
+                continue
+            if cloud_files.is_online_only(status):
                 continue
             stamp = f"{status.st_size} {status.st_mtime_ns}"
             if status.st_size <= MAX_BYTES and finished.get(str(path)) != stamp:

@@ -35,7 +35,7 @@ def test_a_bad_file_gets_a_reason_and_the_next_is_read(reader, name, make, reaso
 
 
 def test_a_small_pdf_that_unpacks_without_end_is_stopped(reader, monkeypatch):
-    monkeypatch.setattr(module, "MAX_MEMORY", 200_000_000)
+    monkeypatch.setattr("connectors.child.PARSER_MEMORY", 200_000_000)
     drawing = zlib.compress(b"0 0 1 1 re f\n" * 3_000_000, 1)
     data = (
         b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
