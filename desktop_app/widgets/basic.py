@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QDropEvent, QFont
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 from connectors.errors import Cancelled, SaysoError
 from connectors.progress import Progress
 from connectors.visible import visible
+from desktop_app.widgets import theme
 from desktop_app.widgets.tasks import in_background, on_gui_thread
 from desktop_app.widgets.theme import Tone
 
@@ -51,12 +52,9 @@ class Label(QLabel):
         super().setText(visible(text))
 
 
-def heading(text: str = "", scale: float = 1.45) -> Label:
+def heading(text: str = "", scale: float = theme.TITLE) -> Label:
     label = Label(text)
-    font = label.font()
-    font.setPointSizeF(font.pointSizeF() * scale)
-    font.setWeight(QFont.Weight.DemiBold)
-    label.setFont(font)
+    label.setFont(theme.font(scale, strong=True))
     return label
 
 
@@ -102,11 +100,19 @@ def column(*parts: Part, on: QWidget | None = None, margin: int = 0, spacing: in
     return _fill(QVBoxLayout(), parts, on, margin, spacing)
 
 
-def card(*parts: Part, margin: int = 14) -> QFrame:
+def card(*parts: Part, margin: int = theme.WIDE, role: str = "card") -> QFrame:
     frame = QFrame()
-    frame.setProperty("role", "card")
+    frame.setProperty("role", role)
     column(*parts, on=frame, margin=margin)
     return frame
+
+
+def rule(*, upright: bool = False) -> QFrame:
+    """A hairline."""
+    line = QFrame()
+    line.setProperty("role", "rule")
+    line.setFixedWidth(1) if upright else line.setFixedHeight(1)
+    return line
 
 
 def scrolling(content: QWidget, name: str) -> QScrollArea:
@@ -117,7 +123,7 @@ def scrolling(content: QWidget, name: str) -> QScrollArea:
         widget.setProperty("role", "plain")
     area.setWidget(content)
     area.verticalScrollBar().rangeChanged.connect(
-        lambda _, longer_by: area.setViewportMargins(0, 0, 8 if longer_by else 0, 0)
+        lambda _, longer_by: area.setViewportMargins(0, 0, 4 if longer_by else 0, 0)
     )
     content.setAutoFillBackground(False)
     return area
@@ -178,6 +184,7 @@ class Banner(QFrame):
         self.label.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.line = row(self.label, *parts)
         self.body = column(self.line, on=self, margin=8, spacing=6)
+        self.body.setContentsMargins(12, 8, 8, 8)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.say(text, tone)
 

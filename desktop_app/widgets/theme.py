@@ -1,64 +1,98 @@
-"""Colours and icons, for light and dark. Controls keep the platform's own look."""
+"""Colours, sizes and icons, for light and dark. resources/style.qss puts the colours on the controls."""
 
+import zlib
 from functools import lru_cache
 from importlib import resources
+from pathlib import Path
+from string import Template
 from typing import Literal
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 Tone = Literal["info", "warning", "error", "success"]
 
-_LIGHT = {
-    "accent": "#0f6b62", "on_accent": "#ffffff", "muted": "#5c6468", "line": "#d5d9db", "mark": "#ffe08a",
-    "info": "#e4f0f7", "warning": "#fff3d1", "error": "#fde3e1", "success": "#dff3e6",
-    "selected": "#d7ebe8", "alert": "#b3261e",
+# Space between things, in pixels.
+TIGHT, GAP, WIDE, MARGIN = 4, 8, 16, 24
+# Type, as a multiple of the system's font.
+SMALL, BODY, SUBTITLE, TITLE = 0.9, 1.0, 1.15, 1.45
+
+_COLOURS = {
+    # name: (light, dark)
+    "window": ("#f3f5f5", "#141618"),
+    "base": ("#ffffff", "#1d2023"),
+    "text": ("#1a1f22", "#e7eaec"),
+    "muted": ("#5a646b", "#a0a9b0"),
+    "faint": ("#8a949b", "#737d85"),
+    "line": ("#e4e8e9", "#2d3236"),
+    "edge": ("#ccd3d6", "#434a50"),
+    "hover": ("#eceff0", "#282c30"),
+    "selected": ("#dfeeeb", "#223835"),
+    "tint": ("#f0f7f6", "#212b2b"),
+    "accent": ("#0f6b62", "#5ccfbf"),
+    "accent_hover": ("#0b5850", "#7adccf"),
+    "on_accent": ("#ffffff", "#08211e"),
+    "inverse": ("#23292d", "#e7eaec"),
+    "on_inverse": ("#f3f5f5", "#1a1f22"),
+    "accent_on_inverse": ("#7adccf", "#0f6b62"),
+    "mark": ("#ffe8a3", "#5f4a0c"),
+    "info": ("#e8f1f8", "#1f3140"),
+    "warning": ("#fdf3d7", "#3d3316"),
+    "error": ("#fce8e6", "#462421"),
+    "success": ("#e2f3e8", "#1c3628"),
+    "alert": ("#b3261e", "#ff9b92"),
+    "caution": ("#7d5700", "#ecc564"),
+}
+_Role = QPalette.ColorRole
+_PALETTE = {
+    _Role.Window: "window", _Role.WindowText: "text", _Role.Base: "base", _Role.AlternateBase: "window",
+    _Role.Text: "text", _Role.PlaceholderText: "muted", _Role.Button: "base", _Role.ButtonText: "text",
+    _Role.Highlight: "accent", _Role.HighlightedText: "on_accent", _Role.Accent: "accent",
+    _Role.Link: "accent", _Role.ToolTipBase: "inverse", _Role.ToolTipText: "on_inverse",
 }  # fmt: skip
-_DARK = {
-    "accent": "#5ccfbf", "on_accent": "#06231f", "muted": "#a6aeb2", "line": "#4a5054", "mark": "#75590a",
-    "info": "#213a4a", "warning": "#4a3c12", "error": "#55241f", "success": "#1d402b",
-    "selected": "#23473f", "alert": "#ff8a80",
-}  # fmt: skip
-
-_SHEET = """
-QLabel[role="muted"] {{ color: {muted}; }}
-QFrame[role="card"] {{ background: palette(base); border: 1px solid {line}; border-radius: 8px; }}
-QFrame[role="card"] QScrollArea, QScrollArea[role="plain"], QWidget[role="plain"] {{
-    background: transparent; border: none; }}
-QTextEdit[role="plain"] {{ background: transparent; border: 1px solid transparent; }}
-QTextEdit[role="quote"] {{ background: transparent; border: 1px solid transparent; color: {muted}; }}
-QTextEdit[role="editing"] {{ background: palette(base); border: 1px solid {line}; border-radius: 4px; }}
-QTextEdit[role="editing"]:focus {{ border-color: {accent}; }}
-QFrame[tone] {{ border-radius: 6px; }}
-QFrame[tone="info"] {{ background: {info}; }}
-QFrame[tone="warning"] {{ background: {warning}; }}
-QFrame[tone="error"] {{ background: {error}; }}
-QFrame[tone="success"] {{ background: {success}; }}
-QPushButton[role="primary"] {{ background: {accent}; color: {on_accent}; border: 2px solid {accent};
-    border-radius: 5px; padding: 4px 18px; font-weight: 600; }}
-QPushButton[role="primary"]:focus {{ border-color: palette(text); }}
-QPushButton[role="primary"]:disabled {{ background: {line}; border-color: {line}; color: {muted}; }}
-QListWidget[role="sidebar"] {{ background: transparent; border: none; outline: none; }}
-QListWidget[role="sidebar"]::item {{ padding: 0 10px; border-radius: 6px; border: 1px solid transparent; }}
-QListWidget[role="sidebar"]::item:selected {{ background: {selected}; color: palette(text); }}
-QListWidget[role="sidebar"]::item:focus {{ border-color: {accent}; }}
-QListView[role="rows"] {{ background: palette(base); border: 1px solid {line}; border-radius: 8px; }}
-"""
+_AVATAR_HUES = (8, 32, 95, 150, 185, 212, 255, 300, 335)
+_dark = False
 
 
-def _colours() -> dict[str, str]:
-    is_dark = QGuiApplication.palette().color(QPalette.ColorRole.Window).lightness() < 128
-    return _DARK if is_dark else _LIGHT
+def apply(app: QApplication, *, dark: bool | None = None) -> None:
+    """Follows the system unless `dark` is given."""
+    global _dark
+    _dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark if dark is None else dark
+    colours = {name: pair[_dark] for name, pair in _COLOURS.items()}
+    palette = QPalette(colour("base"), colour("window"))
+    for role, name in _PALETTE.items():
+        palette.setColor(role, colour(name))
+    for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, colour("faint"))
+    if not app.styleSheet():
+        app.setStyle("Fusion")
+    app.setPalette(palette)
+    folder = Path(str(resources.files("resources")))
+    sheet = Template((folder / "style.qss").read_text("utf-8").partition("*/")[2])
+    controls = (folder / "icons" / "controls").as_posix()
+    text = sheet.substitute(colours, controls=controls, scheme="dark" if _dark else "light")
+    if text != app.styleSheet():
+        app.setStyleSheet(text)
 
 
 def colour(name: str) -> QColor:
-    return QColor(_colours()[name])
+    return QColor(_COLOURS[name][_dark])
 
 
-def apply(app: QApplication) -> None:
-    app.setStyleSheet(_SHEET.format(**_colours()))
+def avatar_colours(address: str) -> tuple[QColor, QColor]:
+    """Background and letters, always the same for one address."""
+    hue = _AVATAR_HUES[zlib.crc32(address.lower().encode(errors="replace")) % len(_AVATAR_HUES)]
+    shades = ((60, 62), (130, 200)) if _dark else ((120, 230), (125, 72))
+    return QColor.fromHsl(hue, *shades[0]), QColor.fromHsl(hue, *shades[1])
+
+
+def font(scale: float = BODY, *, strong: bool = False) -> QFont:
+    made = QGuiApplication.font()
+    made.setPointSizeF(made.pointSizeF() * scale)
+    made.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
+    return made
 
 
 def pixmap(name: str, size: int, tint: QColor | None = None) -> QPixmap:
@@ -73,7 +107,7 @@ def pixmap(name: str, size: int, tint: QColor | None = None) -> QPixmap:
 
 
 def icon(name: str, tint: str = "muted") -> QIcon:
-    return _tinted(name, _colours()[tint])
+    return _tinted(name, _COLOURS[tint][_dark])
 
 
 @lru_cache(maxsize=128)

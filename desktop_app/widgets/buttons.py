@@ -1,0 +1,60 @@
+"""Buttons with an icon, and keys that are shown in tooltips."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from desktop_app.widgets import theme
+
+
+def key_name(keys: str) -> str:
+    """As this system writes them."""
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+def on_key(within: QWidget, keys: str, act: Callable[[], object], *, repeats: bool = False) -> QShortcut:
+    """Works while the focus is in `within`. A held key acts once, so it cannot run through a list."""
+    shortcut = QShortcut(QKeySequence(keys), within, autoRepeat=repeats)
+    shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    shortcut.activated.connect(act)
+    return shortcut
+
+
+class IconButton(QPushButton):
+    """With the role "icon", its name shows only in the tooltip."""
+
+    def __init__(
+        self,
+        icon: str,
+        name: str,
+        act: Callable[[], object] | None = None,
+        keys: str = "",
+        role: str = "icon",
+    ) -> None:
+        super().__init__()
+        self._keys, self._role = keys, role
+        self.setProperty("role", role)
+        self.setAutoDefault(False)
+        self.setIconSize(QSize(18, 18))
+        # A click leaves the focus where it was, so that the list's keys go on working.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.become(icon, name)
+        if act:
+            self.clicked.connect(lambda: act())
+
+    def become(self, icon: str, name: str) -> None:
+        self._icon = icon
+        self.setAccessibleName(name)
+        self.setText("" if self._role == "icon" else f" {name}")
+        self.setToolTip(f"{name}  ({key_name(self._keys)})" if self._keys else name)
+        self._tint()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._tint()
+        super().changeEvent(event)
+
+    def _tint(self) -> None:
+        self.setIcon(theme.icon(self._icon, "on_accent" if self._role == "primary" else "muted"))
