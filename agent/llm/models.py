@@ -92,8 +92,8 @@ class Models:
             self._try_file(Path(choice.source), None, progress)
             return None
         self.notices = []
-        for model in sorted(_in_order(choice.source), key=lambda model: not _is_here(model)):
-            if model.id == choice.source or _is_here(model) or (model.fits_memory() and not model.retired):
+        for model in sorted(_in_order(choice.source), key=lambda model: not model.is_here()):
+            if model.id == choice.source or model.is_here() or (model.fits_memory() and not model.retired):
                 try:
                     return self._get_listed(model, progress)
                 except _Unusable as failure:
@@ -328,10 +328,6 @@ class _Shared:
 def _in_order(first_id: str) -> list[Listed]:
     models = [model for model in listed_models() if not model.stands_in_for]
     return sorted(models, key=lambda model: model.id != first_id)
-
-
-def _is_here(model: Listed) -> bool:
-    return any(form.path.exists() for form in model.with_stand_ins())
 
 
 def _working(model: Listed) -> Listed | None:

@@ -50,6 +50,9 @@ class Listed:
     def with_stand_ins(self) -> list["Listed"]:
         return [self, *(other for other in listed_models() if other.stands_in_for == self.id)]
 
+    def is_here(self) -> bool:
+        return any(form.path.exists() for form in self.with_stand_ins())
+
     def is_cut_short(self) -> bool:
         """`converted_size` is rounded up, by less than a hundredth."""
         return self.path.is_file() and self.path.stat().st_size < (

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFileDialog, QFormLayout,
 
 from agent.llm.models import Choice, Models
 from connectors.errors import SaysoError
-from connectors.models.catalogue import Listed, gigabytes, listed_models
+from connectors.models.catalogue import Listed, gigabytes, offered_models
 from connectors.models.endpoint import destination
 from connectors.progress import Progress
 from desktop_app.widgets.basic import (
@@ -45,8 +45,9 @@ class ModelSettings(QWidget):
         self.notices = Banner()
         self.tasks = TaskBar()
         self._group = QButtonGroup(self)
-        self._details = {model.id: Label(muted=True) for model in listed_models()}
-        self.listed = {model.id: QRadioButton(model.name) for model in listed_models()}
+        self._offered = offered_models()
+        self._details = {model.id: Label(muted=True) for model in self._offered}
+        self.listed = {model.id: QRadioButton(model.name) for model in self._offered}
         self.file_option = QRadioButton("A model file on this computer")
         self.server_option = QRadioButton("A model server, such as Ollama or LM Studio")
         self._file_form, self._server_form = self._make_file_form(), self._make_server_form()
@@ -163,7 +164,7 @@ class ModelSettings(QWidget):
         self._loader.reload()
 
     def _status(self) -> _Status:
-        details = {model.id: _details(model) for model in listed_models()}
+        details = {model.id: _details(model) for model in self._offered}
         return _Status(self._models.in_use(), self._models.describe(), self._models.notices, details)
 
     def _show(self, status: _Status) -> None:
@@ -186,8 +187,6 @@ class ModelSettings(QWidget):
 
 
 def _details(model: Listed) -> str:
-    size = (
-        "Already downloaded." if model.path.exists() else f"A download of {gigabytes(model.download_size)}."
-    )
+    size = "Already downloaded." if model.is_here() else f"A download of {gigabytes(model.download_size)}."
     memory = "" if model.fits_memory() else " This computer may have too little memory for it."
     return f"{model.summary} {size} {model.licence} licence.{memory}"
