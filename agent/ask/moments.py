@@ -4,8 +4,10 @@ import calendar
 import re
 from datetime import date, datetime, time, timedelta
 from functools import cache
+from typing import Literal
 
 from agent.base import clock
+from agent.text.dates import names_of
 from agent.text.phrases import phrases_in
 
 _MORNING = time(9)
@@ -22,12 +24,9 @@ _EARLIEST_BARE_HOUR = 7
 
 
 @cache
-def _names(kind: str) -> dict[str, int]:
-    """Of weekdays or months, from 0. German's two-letter days are ordinary words too."""
-    lists = (phrases_in(language)["values"][kind] for language in ("en", "de"))
-    return {
-        name: n for one in lists for n, names in enumerate(one) for name in names.split() if len(name) > 2
-    }
+def _names(kind: Literal["months", "days"]) -> dict[str, int]:
+    """German's two-letter days are ordinary words too."""
+    return {name: n for name, n in (names_of(kind, "en") | names_of(kind, "de")).items() if len(name) > 2}
 
 
 @cache
@@ -110,7 +109,7 @@ def _day(text: _Text, today: date) -> date | None:
 def _date(text: _Text, today: date) -> date | None:
     months, nth = "|".join(_names("months")), r"(?:st|nd|rd|th|\.)"
     weekday, year = (
-        rf"(?:(?:{'|'.join(_names('weekdays'))}),? (?:the |den |dem )?)?",
+        rf"(?:(?:{'|'.join(_names('days'))}),? (?:the |den |dem )?)?",
         r"(?:,? (?P<year>20\d\d))?",
     )
     for form in (
@@ -126,9 +125,7 @@ def _date(text: _Text, today: date) -> date | None:
         if "month" not in parts:
             return _months_on(today, day <= today.day, min(day, 31))
         month = (
-            int(parts["month"])
-            if parts["month"].isdecimal()
-            else _names("months")[parts["month"].lower()] + 1
+            int(parts["month"]) if parts["month"].isdecimal() else _names("months")[parts["month"].lower()]
         )
         is_past = (month, day) < (today.month, today.day)
         return date(int(parts["year"] or today.year + is_past), month, day)
@@ -137,13 +134,13 @@ def _date(text: _Text, today: date) -> date | None:
 
 def _weekday(text: _Text, today: date) -> date | None:
     next_week = r"(?:next week|(?:nächste|kommende)r? woche)"
-    names = "|".join(f"(?<=on ){name}" if name in ("sat", "sun") else name for name in _names("weekdays"))
+    names = "|".join(f"(?<=on ){name}" if name in ("sat", "sun") else name for name in _names("days"))
     form = rf"(?P<a>{next_week},? (?:on |am )?)?(?:(?:next|coming|nächsten|kommenden) )?(?P<day>{names})"
     if not (found := text.cut(rf"{form}(?P<b> {next_week})?(?P<part>(?:vor|nach)?mittag|abend|morgen)?")):
         return None
     if found["part"]:
         text.rest += " " + found["part"].lower().replace("morgen", "früh")
-    ahead = _names("weekdays")[found["day"].lower()] - today.weekday()
+    ahead = _names("days")[found["day"].lower()] - today.weekday()
     return today + timedelta(ahead + 7 if found["a"] or found["b"] else ahead % 7 or 7)
 
 

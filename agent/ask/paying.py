@@ -6,6 +6,7 @@ from typing import Any
 
 from agent.ask import choosing
 from agent.ask.job import DROPPED, AskedJob
+from agent.ask.typed_payment import IBAN, TypedPayment, readings_of
 from agent.ask.vocabulary import key_words, means_this, spaced
 from agent.base.origin import CODE, PERSON
 from agent.gate.audit import SAYSO
@@ -14,12 +15,13 @@ from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills import drafts, ledger
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.ledger import Entry
-from agent.payments.bills.payment import day, money
 from agent.payments.dropped import DroppedFiles
 from agent.payments.payers import PayerAccounts
 from agent.runs.steps import Steps
 from agent.store.bills import StoredBill
 from agent.store.database import Database
+from agent.text.dates import day
+from agent.text.money import money
 from agent.text.values import values_in
 from connectors.errors import SaysoError
 from connectors.models.embedding import Embedder
@@ -35,11 +37,6 @@ _SETTLED = {
     "debit": "is collected by the payee",
     "not_to_pay": "is listed as not to be paid",
 }
-_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
-_SIGNS = {"€": "EUR", "£": "GBP", "EURO": "EUR", "EUROS": "EUR"}
-_CURRENCY = r"€|£|(?:euros?|eur|gbp|chf|usd)\b"
-_SUM = re.compile(rf"({_CURRENCY}) ?(\d[\d.,']*\d|\d)|(\d[\d.,']*) ?({_CURRENCY})", re.I)
-_REFERENCE = re.compile(r",? \b(?:(?:with )?(?:reference|ref)|for|verwendungszweck|für)\b:? (.+)", re.I)
 
 
 class Paying:
@@ -64,8 +61,11 @@ class Paying:
 
     def run(self) -> str:
         steps = self._steps
-        if _IBAN.search(self._job.what):
-            action = steps.ended("pay") or steps.propose("pay", self._as_typed())
+        if IBAN.search(self._job.what):
+            if not (action := steps.ended("pay")):
+                if not (proposal := self._as_typed()):
+                    return DROPPED
+                action = steps.propose("pay", proposal)
         else:
             found = steps.do("find bill", self._find, CODE, _told).value
             bill_id = choosing.pick(
@@ -76,25 +76,15 @@ class Paying:
             action = steps.ended("pay") or steps.propose("pay", self._for_bill(int(bill_id)))
         return f"The payment ended as: {action.state}." if action else "Its payment was already waiting."
 
-    def _as_typed(self) -> Proposal:
-        what = self._job.what
-        ibans, rest = _IBAN.findall(what), _IBAN.sub("", what)
-        sums = _SUM.findall(rest)
-        reference = _REFERENCE.search(rest := _SUM.sub("", rest))
-        payee = re.sub(
-            r"\b(?:to|an|auf|at|iban|account|konto)\b:?|,", " ", _REFERENCE.sub("", rest), flags=re.I
-        )
-        if len(ibans) != 1 or len(sums) != 1 or not payee.strip():
-            raise SaysoError(
-                "A payment needs one amount with its currency, a name and one IBAN.",
-                "Write it like “pay 50 EUR to NAME, IBAN, reference TEXT”.",
-            )
-        before, amount, amount_first, after = sums[0]
-        currency = (before or after).upper()
+    def _as_typed(self) -> Proposal | None:
+        readings = {_in_words(one): one for one in readings_of(self._job.what, self._job.language)}
+        labels = {label: label for label in readings}
+        if not (chosen := choosing.pick(self._steps, "which payment", "Which payment do you mean?", labels)):
+            return None
+        payee, amount, currency, iban, reference = readings[chosen]
         return self._bills.propose_payment(
-            payee, amount or amount_first, _SIGNS.get(currency, currency), iban=ibans[0],
-            reference=reference[1] if reference else "", origin=PERSON, proposed_by=SAYSO,
-        )  # fmt: skip
+            payee, amount, currency, iban=iban, reference=reference, origin=PERSON, proposed_by=SAYSO
+        )
 
     def _for_bill(self, bill_id: int) -> Proposal:
         payers = self._payers.all()
@@ -141,6 +131,11 @@ class Paying:
         mail = self._mailbox.get(bill.mail_key) if bill.mail_key else None
         file = spaced(Path(bill.file_name or "").stem)
         return [bill.payee, file, *((mail.subject, mail.sender_name) if mail else ())]
+
+
+def _in_words(typed: TypedPayment) -> str:
+    reference = f", with the reference “{typed.reference}”" if typed.reference else ""
+    return f"{money(typed.amount, typed.currency)} to “{typed.payee}”{reference}"
 
 
 def _label(bill: Entry) -> str:

@@ -14,7 +14,6 @@ from agent.gate.gate import Gate
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.ledger import today
-from agent.payments.bills.payment import day, money
 from agent.replies.follow_ups import FollowUps
 from agent.runs.journal import Journal
 from agent.runs.queue import waiting
@@ -23,6 +22,8 @@ from agent.store.database import Database
 from agent.store.jobs import JournalEntry
 from agent.store.settings import Option, Settings
 from agent.store.tables import Action, State
+from agent.text.dates import day
+from agent.text.money import money
 from agent.text.sizes import counted
 from agent.tidying.filing import FILED
 from connectors.errors import SaysoError

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from agent.store.passage import Piece
-from agent.text.phrases import phrases_in
+from agent.text.dates import names_of
 from agent.text.words import sentences
 from connectors.documents.sections import Section
 
@@ -54,7 +54,7 @@ def _length(lines: list[str]) -> int:
 
 def _lines(paragraph: str) -> list[str]:
     """The day in "3. Mai" is neither a sentence's end nor a list's number, and "- 5" may be a minus."""
-    months = "|".join(" ".join(phrases_in("de")["values"]["months"]).split())
+    months = "|".join(names_of("months", "de"))
     glued = re.sub(rf"(?i)(\b\d\d?\.)\s+(?=(?:{months})\b)", rf"\1{_KEPT_TOGETHER}", paragraph)
     glued = re.sub(r"(?m)^( *(?:\d\d?[.)]|-(?= +\d))) +", rf"\1{_KEPT_TOGETHER}", glued)
     whole = (" ".join(one.replace(_KEPT_TOGETHER, " ").split()) for one in sentences(glued))

@@ -6,18 +6,14 @@ from decimal import Decimal
 from functools import cache
 from typing import Literal, NamedTuple
 
+from agent.text.dates import names_of
+from agent.text.money import IN_PROSE, by_decimal_mark
 from agent.text.phrases import LANGUAGES, pattern, phrases_in
 from agent.text.words import straight
 
 Kind = Literal["number", "date", "link"]
 
-_CURRENCIES = {
-    "EUR": r"€|eur(?:os?)?",
-    "USD": r"\$|usd|dollars?",
-    "GBP": r"£|gbp|pounds?|quid",
-    "CHF": r"chf|franken|francs?",
-    "percent": r"%|percent|per cent|prozent|procent|pour cent|por ciento|per cento",
-}
+_CURRENCIES = IN_PROSE | {"percent": r"%|percent|per cent|prozent|procent|pour cent|por ciento|per cento"}
 _DIGITS = r"\d{1,3}(?:[.,' ]\d{3}){1,5}(?:[.,]\d{1,2})?(?!\d)|\d+(?:[.,]\d+)?"
 _MERIDIEM = r"[ap](?:\.m\.?|m\b)"
 
@@ -43,8 +39,9 @@ class Value(NamedTuple):
 class _Reader:
     def __init__(self, language: str) -> None:
         values = phrases_in(language)["values"]
-        self.weekdays = {name: n for n, names in enumerate(values["weekdays"]) for name in names.split()}
-        self.months = {name: n for n, names in enumerate(values["months"], 1) for name in names.split()}
+        # Elsewhere the short names are everyday words: "mar", "ago", "set".
+        short = language in ("en", "de")
+        self.weekdays, self.months = names_of("days", language, short), names_of("months", language, short)
         self.numbers = {name: n for n, name in enumerate(values["numbers"].split())}
         self.numbers |= {name: n * 10 for n, name in enumerate(values["tens"].split(), 3)}
         self.numbers |= {values["hundred"]: 100, values["thousand"]: 1000}
@@ -153,13 +150,8 @@ def _named(patterns: dict[str, str], text: str) -> str:
 
 
 def _decimal(digits: str) -> Decimal | str:
-    """A separator before exactly three digits groups thousands. Long codes stay text."""
-    if len(digits) > 24:
-        return digits
-    whole, fraction = digits, ""
-    if match := re.fullmatch(r"(.+)[.,](\d{1,2}|\d{4,})|(0)[.,](\d{3})", digits):
-        whole, fraction = match[1] or match[3], match[2] or match[4]
-    return Decimal(re.sub(r"\D", "", whole) + "." + (fraction or "0"))
+    """A separator before exactly three digits groups thousands. What is no number stays text."""
+    return max(by_decimal_mark(digits).values(), default=digits)
 
 
 def _date(orders: list[tuple[str, str]], year: str | None) -> tuple[Kind, list[str], list[str]]:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from charset_normalizer import from_bytes
-
+from connectors.decoding import as_text
 from connectors.documents import office, tables
 from connectors.documents.pages import Page
 from connectors.documents.pdf import open_pdf
@@ -52,8 +51,7 @@ def _sections(name: str, data: bytes) -> Iterator[Section]:
 
 
 def _decoded(name: str, data: bytes) -> str:
-    best = from_bytes(data, threshold=9, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None or _is_binary(text := str(best)):
+    if _is_binary(text := as_text(data)):
         raise SaysoError(f"{name} is not text that Sayso can read.", "Save it again as UTF-8.")
     return "\n".join(text.splitlines())
 

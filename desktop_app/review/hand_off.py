@@ -12,8 +12,9 @@ from agent.gate.kind import File
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.hand_offs import HandedOff
 from agent.payments.bills.names import account_parts
-from agent.payments.bills.payment import FILE_WAYS, Payment, plain_amount
+from agent.payments.bills.payment import FILE_WAYS, Payment
 from agent.store.tables import State
+from agent.text.money import plain_amount
 from connectors.banks import qr
 from connectors.errors import SaysoError
 from desktop_app.widgets.basic import Banner, Label, button, clear, column, heading, row

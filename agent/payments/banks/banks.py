@@ -22,6 +22,7 @@ from agent.store.banks import StatementLine
 from agent.store.database import Database
 from agent.store.settings import Option, Settings
 from agent.store.tables import Action, State
+from agent.text.sizes import counted
 from connectors.banks.fints_login import Login
 from connectors.banks.statements.model import Ambiguous, Answers, Statement
 from connectors.child import ParserChild
@@ -113,12 +114,12 @@ class Banks:
     def _read(
         self, name: str, files: list[bytes], progress: Progress, insist: bool = False
     ) -> list[Statement | None]:
-        from connectors.banks.statements.read import format_of
+        from agent.payments.banks.statements.read import format_of
 
         with ParserChild("statement reader") as child:
             read = partial(
                 child.call,
-                "connectors.banks.statements.read:read",
+                "agent.payments.banks.statements.read:read",
                 cancel=progress.cancel,
             )
             return [
@@ -141,9 +142,9 @@ class Banks:
             return news
         unbooked = sum(len(statement.lines) for statement in statements) - new - known
         parts = [
-            f"Imported {_count(new, 'new line')}.",
-            known and f"Sayso already had {_count(known, 'line')}.",
-            unbooked and f"Left out {_count(unbooked, 'line')} that the bank has not booked.",
+            f"Imported {counted(new, 'new line')}.",
+            known and f"Sayso already had {counted(known, 'line')}.",
+            unbooked and f"Left out {counted(unbooked, 'line')} that the bank has not booked.",
             news,
         ]
         return " ".join(part for part in parts if part)
@@ -151,8 +152,8 @@ class Banks:
     def match(self, _: Progress) -> str:
         settled, returned = self._matcher.run()
         parts = [
-            settled and f"Found the payment of {_count(settled, 'bill')}.",
-            returned and f"{_count(returned, 'payment')} came back.",
+            settled and f"Found the payment of {counted(settled, 'bill')}.",
+            returned and f"{counted(returned, 'payment')} came back.",
         ]
         return " ".join(part for part in parts if part)
 
@@ -184,7 +185,3 @@ class Banks:
 
     def _label(self, iban: str) -> str:
         return next((account.label for account in self._payers.all() if account.iban == iban), "your bank")
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"

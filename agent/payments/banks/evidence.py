@@ -4,9 +4,9 @@ import re
 from datetime import timedelta
 from enum import IntEnum
 
-from agent.payments.bills.names import payee_key, same_payee
 from agent.payments.bills.sought import Sought
 from agent.store.banks import StatementLine
+from agent.text.names import payee_key, same_payee
 from connectors.banks.iban import compact, is_creditor_reference, is_qr_reference
 
 SUGGEST_WITHIN = timedelta(days=90)

@@ -15,11 +15,13 @@ from agent.gate.states import Changed
 from agent.payments.banks.evidence import Strength, undoes, weigh
 from agent.payments.bills import ledger
 from agent.payments.bills.bills import Bills
-from agent.payments.bills.payment import Payment, day, money
+from agent.payments.bills.payment import Payment
 from agent.payments.bills.sought import Sought
 from agent.store.banks import StatementLine, amount_key
 from agent.store.database import Database
 from agent.store.tables import Action, State
+from agent.text.dates import day
+from agent.text.money import money
 from connectors.errors import SaysoError
 
 MAX_SUGGESTIONS = 100

@@ -22,7 +22,7 @@ from agent.payments.bills.contents import contents_of
 from agent.payments.bills.hand_offs import HandOffs
 from agent.payments.bills.intake import Entered, Find
 from agent.payments.bills.ledger import Entry
-from agent.payments.bills.payment import Payment, content_of, day, faults, money, parse_amount
+from agent.payments.bills.payment import Payment, content_of, faults
 from agent.payments.bills.searches import Searches
 from agent.payments.bills.settling import Expected, Settling, title_of
 from agent.payments.payers import PayerAccount, PayerAccounts
@@ -34,6 +34,8 @@ from agent.store.bills import BillDocument, Standing, StoredBill, has_bill
 from agent.store.database import Database
 from agent.store.mail_accounts import Account
 from agent.store.tables import LIVE, Action
+from agent.text.dates import day
+from agent.text.money import money, parse_amount
 from connectors.errors import SaysoError
 from connectors.mail.message import Mail
 from connectors.progress import Progress

@@ -28,7 +28,7 @@ def with_covering_mail(bills: list[Bill], mail: Mail, own: Own) -> list[Bill]:
     from agent.payments.reading.printed import read_printed  # late: the word lists are large
     from agent.payments.reading.sheet import Sheet
     from agent.payments.reading.standing import kind_in
-    from agent.payments.reading.words import fold
+    from agent.text.letters import fold
 
     text = f"{mail.subject}.\n\n{mail.new_text}"[:_LONGEST]
     said = read_printed(Sheet.of_text(text, "mail"), own, mail.sender, mail.subject)

@@ -13,10 +13,11 @@ from agent.base.origin import Origin
 from agent.gate.gate import Proposal
 from agent.payments.bills import ledger
 from agent.payments.bills.checks import SOURCES, paid_before
-from agent.payments.bills.payment import Payment, content_of, day, faults, final
+from agent.payments.bills.payment import Payment, content_of, faults, final
 from agent.payments.reading.bill import Bill
 from agent.store.bills import StoredBill
 from agent.store.tables import MAYBE_HAPPENED, Action
+from agent.text.dates import day
 from connectors.banks import iban, qr
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import io
 import re
 
 from agent.payments.bills.ledger import Entry, Status
-from agent.payments.bills.payment import plain_amount
+from agent.text.money import plain_amount
 
 STATUS_WORDS: dict[Status, str] = {
     "overdue": "Overdue",

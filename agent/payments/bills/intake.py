@@ -9,11 +9,14 @@ from sqlmodel import Session, select
 
 from agent.gate.kind import File
 from agent.payments.bills import ledger
-from agent.payments.bills.names import account_key, number_key, payee_key
-from agent.payments.bills.payment import Payment, day, money
+from agent.payments.bills.names import account_key, number_key
+from agent.payments.bills.payment import Payment
 from agent.payments.reading.bill import Bill
 from agent.store.bills import BillDocument, BillSighting, Standing, StoredBill
 from agent.store.tables import State
+from agent.text.dates import day
+from agent.text.money import money
+from agent.text.names import payee_key
 from connectors.mail.message import Address
 
 RECENT = timedelta(days=30)

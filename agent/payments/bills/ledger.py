@@ -12,10 +12,10 @@ from sqlmodel import Session, col, literal, or_, select
 
 from agent.base import clock
 from agent.gate.kind import Content
-from agent.payments.bills.names import same_payee
 from agent.payments.bills.payment import Payment, payment_in
 from agent.store.bills import Standing, StoredBill
 from agent.store.tables import LIVE, MAYBE_HAPPENED, Action, State, Version
+from agent.text.names import same_payee
 from connectors.errors import SaysoError
 
 KIND = "payment"

@@ -1,14 +1,11 @@
-"""The forms in which payees, accounts and invoice numbers are compared."""
+"""The forms in which accounts and invoice numbers are compared."""
 
 import re
 
+from agent.text.names import payee_key as payee_key
+from agent.text.names import same_payee as same_payee
 from connectors.banks.iban import compact
 
-_LEGAL_FORMS = frozenset(
-    {"ab", "ag", "and", "as", "bv", "co", "company", "corp", "corporation", "eg", "ek", "ev", "gbr", "gmbh",
-     "inc", "kg", "limited", "llc", "llp", "ltd", "mbh", "nv", "ohg", "oy", "plc", "sa", "sarl", "sas", "se",
-     "sl", "spa", "srl", "the", "ug", "und", "vof"}
-)  # fmt: skip
 _LINK = re.compile(r"(?:https?://(?:[^/\\?#\s]*@)?|^(?=[\w.-]+\.[a-z]{2,}(?:/|$)))([^/\\?#:\s]+)", re.I)
 _BRITISH_IBAN = re.compile("GB[0-9]{2}[A-Z]{4}([0-9]{6})([0-9]{8})")
 # Anybody can be paid through these hosts, so the name in the link is the account.
@@ -20,22 +17,6 @@ _SHARED_HOSTS = frozenset(
     {"stripe", "paypal", "gocardless", "mollie", "sumup", "square", "squareup", "tikkie", "wise", "revolut",
      "venmo", "intuit", "xero", "freshbooks", "waveapps"}
 )  # fmt: skip
-_SHORTEST_STEM = 6
-
-
-def payee_key(name: str | None) -> str:
-    """The same for "Druckerei Böhm GmbH" and "DRUCKEREI BOEHM"."""
-    from anyascii import anyascii
-
-    words = re.findall("[a-z0-9]+", anyascii(name or "").lower().replace(".", ""))
-    telling = [word for word in words if word not in _LEGAL_FORMS] or words
-    return re.sub("(?<=[aou])e", "", "".join(telling))
-
-
-def same_payee(one: str, other: str) -> bool:
-    """Compares keys. A name may be given in full on one bill and in short on the next."""
-    short, long = sorted((one, other), key=len)
-    return bool(short) and (short == long or (len(short) >= _SHORTEST_STEM and long.startswith(short)))
 
 
 def link_host(account: str) -> str | None:

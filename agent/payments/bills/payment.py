@@ -10,8 +10,14 @@ from decimal import Decimal
 from typing import Literal
 
 from agent.gate.kind import Content
-from agent.payments.bills.names import account_key, payee_key
+from agent.payments.bills.names import account_key
 from agent.payments.reading.bill import Discount
+from agent.text.dates import day as day
+from agent.text.money import CENT
+from agent.text.money import money as money
+from agent.text.money import parse_amount as parse_amount
+from agent.text.money import plain_amount as plain_amount
+from agent.text.names import payee_key
 from connectors.banks import iban, qr
 from connectors.banks.transfer import (
     LARGEST_AMOUNT,
@@ -21,17 +27,11 @@ from connectors.banks.transfer import (
     sepa_text,
     swiss_text,
 )
-from connectors.errors import SaysoError
 
 Way = Literal["app", "file09", "file03", "fints"]
 FILE_WAYS = ("file09", "file03")
-CENT = Decimal("0.01")
 # The date by which FinTS means "at once".
 _AT_ONCE = datetime.date(1999, 1, 1)
-_AMOUNT = re.compile(
-    r"(?P<whole>[0-9]{1,12}|[0-9]{1,3}(?P<gap>[ '’\xa0\u202f.,])[0-9]{3}(?:(?P=gap)[0-9]{3}){0,3})"
-    r"(?:(?P<mark>[.,])(?P<cents>[0-9]{1,2}))?"
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,30 +72,6 @@ def pain001_of(payments: Sequence[Payment], version: str) -> bytes:
     from connectors.banks import pain001
 
     return pain001.write(payments, version)
-
-
-def money(amount: Decimal | None, currency: str | None) -> str:
-    return "" if amount is None else f"{plain_amount(amount)} {currency or ''}".strip()
-
-
-def plain_amount(amount: Decimal) -> str:
-    """With two decimals, and never rounded."""
-    two = f"{amount:.2f}"
-    return two if Decimal(two) == amount else f"{amount:f}"
-
-
-def parse_amount(typed: str) -> Decimal:
-    """Takes either decimal mark, and refuses what could mean two amounts."""
-    found = _AMOUNT.fullmatch(typed)
-    if not found or (found["gap"] and found["gap"] == found["mark"]):
-        raise SaysoError(f"“{typed[:40]}” is not an amount.", "Type it like 1234.50 or 1234,50.")
-    if found["gap"] in (".", ",") and not found["mark"]:
-        raise SaysoError(f"“{typed}” can be read in two ways.", "Type it with its cents, like 1234.00.")
-    return Decimal(f"{re.sub('[^0-9]', '', found['whole'])}.{found['cents'] or '':0<2}")
-
-
-def day(date: datetime.date) -> str:
-    return f"{date.day} {date:%b %Y}"
 
 
 def final(payment: Payment) -> Payment:

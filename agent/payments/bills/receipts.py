@@ -3,8 +3,8 @@
 import re
 from decimal import Decimal
 
-from agent.payments.bills.payment import plain_amount
 from agent.store.bills import StoredBill
+from agent.text.money import plain_amount
 from connectors.mail.message import Mail
 
 _RECEIVED = re.compile(

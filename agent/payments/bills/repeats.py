@@ -9,9 +9,11 @@ from sqlmodel import Session, col, or_
 from agent.gate.kind import Caution
 from agent.payments.bills import ledger
 from agent.payments.bills.names import account_key
-from agent.payments.bills.payment import Payment, day, money
+from agent.payments.bills.payment import Payment
 from agent.store.bills import Standing, StoredBill
 from agent.store.tables import LIVE, MAYBE_HAPPENED, Action, State, Version
+from agent.text.dates import day
+from agent.text.money import money
 
 # Monthly bills repeat their amount and reference.
 _LESS_THAN_A_MONTH = timedelta(days=25)

@@ -10,8 +10,9 @@ from stdnum.us import rtn
 
 from agent.payments.reading.bill import Own
 from agent.payments.reading.reading import Reading
-from agent.payments.reading.sheet import Found, Sheet
+from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.words import says, words
+from agent.text.letters import Found
 
 _IBAN_START = re.compile(r"(?:(?<![a-z0-9/=])|(?<=iban))([a-z]{2}) ?[0-9]{2}(?! ?zzz)")
 _IBAN_PART = re.compile(r"[ .\t-]?([a-z0-9]+)")

@@ -4,12 +4,12 @@ from collections import Counter
 from decimal import Decimal
 from itertools import combinations
 
-from agent.payments.reading.dates import find_dates
-from agent.payments.reading.money import CURRENCY, currency_code
 from agent.payments.reading.reading import Reading
 from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.sums import Sum, has_words
 from agent.payments.reading.words import says, words
+from agent.text.dates import find_dates
+from agent.text.money import CURRENCY, currency_code
 
 _LOWERS = ("paid", "deduction")
 _MAX_TOTALS = 60

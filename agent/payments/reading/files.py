@@ -14,6 +14,7 @@ from agent.payments.reading.structured import read_structured
 from agent.payments.reading.verdict import decide
 from agent.payments.reading.words import says
 from connectors import child
+from connectors.decoding import as_text
 from connectors.documents.codes import qr_codes
 from connectors.documents.einvoice import read_einvoice
 from connectors.documents.ocr import recognise
@@ -45,7 +46,7 @@ def read_file(name: str, data: bytes, own: Own, ocr: bool) -> Bill | None:
             fields = read_einvoice(name, data)
             return _bill([read_structured(fields, own)], Sheet.of_text("", "text"), own) if fields else None
         case "text" if len(data) <= MAX_TEXT_BYTES:
-            return read_plain(data.decode("utf-8-sig", "replace"), own)
+            return read_plain(as_text(data), own)
     return None
 
 

@@ -1,11 +1,11 @@
 """Bills that are only text: a mail's own words, or a text file."""
 
 from agent.payments.reading.bill import Bill, Own
-from agent.payments.reading.money import find_money
 from agent.payments.reading.printed import read_printed
 from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.verdict import decide
-from agent.payments.reading.words import fold
+from agent.text.letters import fold
+from agent.text.money import find_money
 from connectors.mail.message import Address
 
 

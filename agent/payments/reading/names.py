@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from agent.payments.reading.bill import Own, Place
 from agent.payments.reading.reading import Reading
-from agent.payments.reading.sheet import Cell, Found, Sheet
+from agent.payments.reading.sheet import Cell, Sheet
 from agent.payments.reading.standing import kind_in
-from agent.payments.reading.words import fold, says, words
+from agent.payments.reading.words import says, words
+from agent.text.letters import Found, fold
+from agent.text.names import legal_form, name_key
 from connectors.mail.message import Address
 
 _SEPARATOR = re.compile(
@@ -27,11 +29,6 @@ _POSTCODE = re.compile(
 _LABELS = ("no_name", "number_label", "issued_label", "due_label", "sort_code", "reference_label")
 _SURE, _LEAD = 3, 1.5
 _MAX_NAMES = 300
-
-
-def name_key(name: str) -> str:
-    """The same for "Acme Ltd." and "ACME Limited"."""
-    return re.sub(r"\W", "", words("legal_form", r" {}\.?$").sub("", fold(name).strip()))
 
 
 def is_own(name: str, own: Own) -> bool:
@@ -62,9 +59,7 @@ def _name_at(sheet: Sheet, start: int, end: int, *, in_sentence: bool = False) -
     if in_sentence:
         text = _SEPARATOR.split(sheet.prose[start : start + 120])[0]
         text = _NAME_END.split(text)[0]
-    forms = [
-        form for form in words("legal_form", r"(?<= ){}\.?").finditer(text) if _is_form(sheet, start, form)
-    ]
+    forms = [form for form in legal_form(r"(?<= ){}\.?").finditer(text) if _is_form(sheet, start, form)]
     if forms and (in_sentence or re.match(r" (?:is |au capital|\w+ ?:|.*\d)", text[forms[-1].end() :])):
         text = text[: forms[-1].end()]
     if text.endswith(".") and not re.search(r"(?:\.[a-z]|\b(?:inc|co|corp|ltd))\.$", text):
@@ -76,7 +71,7 @@ def _name_at(sheet: Sheet, start: int, end: int, *, in_sentence: bool = False) -
         and len(name.split()) <= 8
         and name != name.lower()
         and not re.search(r"[:@€$£%#?]|www\.|\d{3}", text)
-        and not words("legal_form", r"{}\.?").fullmatch(text)
+        and not legal_form(r"{}\.?").fullmatch(text)
         and (
             forms
             or not (re.search(r"\d", text[1:]) or kind_in(text) or any(says(each, text) for each in _LABELS))
@@ -202,7 +197,7 @@ class _Scores:
                 self.add(
                     found,
                     "signed",
-                    5 if found and words("legal_form", r" {}\.?$").search(fold(found.value)) else 2,
+                    5 if found and legal_form(r" {}\.?$").search(fold(found.value)) else 2,
                 )
 
     def from_layout(self) -> None:
@@ -212,7 +207,7 @@ class _Scores:
             page = sheet.pages[cell.page] if sheet.pages else None
             in_head = cell.page == 0 and (cell.y0 < page.height * 0.3 if page else cell.row < 4)
             in_foot = bool(page and cell.y0 > page.height * 0.85)
-            has_form = words("legal_form", " {}").search(text)
+            has_form = legal_form(" {}").search(text)
             if not (in_head or in_foot or has_form) or not (found := _name_at(sheet, cell.start, cell.end)):
                 continue
             plain = fold(found.value)
@@ -223,7 +218,7 @@ class _Scores:
             if not has_form and _is_table_heading(sheet, cell):
                 continue
             below = " ".join(map(sheet.says, sheet.column(cell, 5)))
-            if words("legal_form", r" {}\.?$").search(plain):
+            if legal_form(r" {}\.?$").search(plain):
                 self.add(found, "form", 2)
             if _POSTCODE.search(rest := text[len(plain) :]) and len(re.findall(r"\w+", rest)) > 3:
                 self.add(found, "sender line", 3)
@@ -307,7 +302,9 @@ def note_payee(reading: Reading, sheet: Sheet, own: Own, sender: Address | None,
         holders if not reading.ibans or key in holders else []
     )
     spellings = scores.spellings[key := holders[0] if holders else key]
-    found = max(spellings, key=lambda each: (says("legal_form", fold(each.value)), not each.value.isupper()))
+    found = max(
+        spellings, key=lambda each: (bool(legal_form().search(fold(each.value))), not each.value.isupper())
+    )
     if not holders:
         # The user's name is on each of their bills, so it is no rival to a seller in the letterhead.
         rivals = [

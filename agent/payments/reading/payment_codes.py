@@ -5,11 +5,12 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from agent.payments.reading.account_numbers import valid_iban
-from agent.payments.reading.dates import compact_date
-from agent.payments.reading.money import plain_decimal
 from agent.payments.reading.reading import Reading
 from agent.payments.reading.terms import discount_on
-from agent.payments.reading.words import fold, says
+from agent.payments.reading.words import says
+from agent.text.dates import compact_date
+from agent.text.letters import fold
+from agent.text.money import plain_decimal
 
 _EPC_CHARSETS = dict(
     zip("12345678", ("utf-8", *(f"iso8859-{n}" for n in (1, 2, 4, 5, 7, 10, 15))), strict=True)

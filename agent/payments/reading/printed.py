@@ -13,7 +13,8 @@ from agent.payments.reading.request import note_request
 from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.sums import labelled_sums
 from agent.payments.reading.terms import Terms
-from agent.payments.reading.words import fold, says, words
+from agent.payments.reading.words import says, words
+from agent.text.letters import fold
 from connectors.mail.message import Address
 
 _EURO_IBAN = re.compile("AT|BE|BG|CY|DE|EE|ES|FI|FR|GR|HR|IE|IT|LT|LU|LV|MC|MT|NL|PT|SI|SK")

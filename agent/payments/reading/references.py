@@ -7,10 +7,11 @@ from typing import Literal
 from stdnum import iso11649
 from stdnum.ch import esr
 
-from agent.payments.reading.dates import find_dates
 from agent.payments.reading.reading import Reading
-from agent.payments.reading.sheet import Cell, Found, Sheet
+from agent.payments.reading.sheet import Cell, Sheet
 from agent.payments.reading.words import says, words
+from agent.text.dates import find_dates
+from agent.text.letters import Found
 
 _NUMBER = re.compile(
     r"[ :.#°]*(?:\(\d{3}\) )?(?:(?:no|nr|n|num|number|nummer|numero|is)\b[ :.#°]*)?"

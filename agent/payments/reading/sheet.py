@@ -5,13 +5,13 @@ import statistics
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from agent.payments.reading.bill import Place, Source
-from agent.payments.reading.words import fold, words
+from agent.payments.reading.words import words
+from agent.text.letters import fold
 from connectors.documents.pages import Page, Word
 
-T = TypeVar("T")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 _FULL_STOP = re.compile(r"(?<!\S)(\S{1,200})[.!?] (?=[A-ZÀ-Ý¿])")
 _ABBREVIATION = re.compile(r"\d\d?|\W*(?:[a-z]\.)*[a-z]")
@@ -33,12 +33,6 @@ class Cell(NamedTuple):
     @property
     def height(self) -> float:
         return self.y1 - self.y0
-
-
-class Found(NamedTuple, Generic[T]):
-    value: T
-    start: int
-    end: int
 
 
 class Sheet:

@@ -7,13 +7,14 @@ from decimal import Decimal
 from agent.payments.reading import standing
 from agent.payments.reading.account_numbers import domestic_account, valid_iban
 from agent.payments.reading.bill import Discount, Own
-from agent.payments.reading.dates import compact_date
-from agent.payments.reading.money import plain_decimal
 from agent.payments.reading.names import is_own
 from agent.payments.reading.reading import Reading
 from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.terms import Terms, discount_on
-from agent.payments.reading.words import fold, says
+from agent.payments.reading.words import says
+from agent.text.dates import compact_date
+from agent.text.letters import fold
+from agent.text.money import plain_decimal
 
 # Codes of UNTDID 1001 (documents) and 4461 (means of payment).
 _INVOICES = {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
 
-from agent.payments.reading.money import CURRENCY, Money, find_money
 from agent.payments.reading.sheet import Cell, Sheet
 from agent.payments.reading.words import says, words
+from agent.text.money import CURRENCY, Money, find_money
 
 # In a short label the first of these that matches decides; in a sentence, the one nearest to the sum.
 _KINDS = ("previous", "paid", "net", "tax", "due", "deduction", "surcharge", "gross", "total")

@@ -6,10 +6,11 @@ from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
 from agent.payments.reading.bill import Discount
-from agent.payments.reading.dates import find_dates
-from agent.payments.reading.money import CENT, Money
-from agent.payments.reading.sheet import Found, Sheet
+from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.words import says, words
+from agent.text.dates import find_dates
+from agent.text.letters import Found
+from agent.text.money import CENT, Money
 
 _PERCENT = re.compile(r"(?<![\d.,])(\d(?:[.,]\d{1,3})?) ?%")
 _TRADE_TERMS = re.compile(r"(?<![\d/])([1-5])%? ?/ ?(\d\d),? n(?:et)? ?/?\d\d")

@@ -6,12 +6,12 @@ from decimal import Decimal
 from typing import Any
 
 from agent.payments.reading.bill import Bill, Place, Source, Verdict
-from agent.payments.reading.dates import find_dates
-from agent.payments.reading.money import find_money
 from agent.payments.reading.reading import Reading
 from agent.payments.reading.references import reference_type
 from agent.payments.reading.sheet import Sheet
-from agent.payments.reading.words import fold
+from agent.text.dates import find_dates
+from agent.text.letters import fold
+from agent.text.money import find_money
 
 # Of those that apply, the first is given.
 _DO_NOT_PAY = {

@@ -91,18 +91,3 @@ def too_long() -> SaysoError:
         f"This statement is over the limit of {MAX_BYTES // 1_000_000} MB or {MAX_LINES:,} lines.",
         "Export a shorter period.",
     )
-
-
-def plain_amount(text: str) -> Decimal:
-    """An amount from a format that has no thousands separators."""
-    if not re.fullmatch(r"[+-]?(\d{1,20}([.,]\d{0,8})?|[.,]\d{1,8})", text):
-        raise broken(f"“{text[:40]}” is not an amount")
-    return Decimal(text.replace(",", "."))
-
-
-def plain_day(text: str) -> date | None:
-    """The day of an ISO date or time, with or without its dashes."""
-    try:
-        return date.fromisoformat(text.replace("-", "")[:8]) if text else None
-    except ValueError:
-        raise broken(f"“{text[:40]}” is not a date") from None

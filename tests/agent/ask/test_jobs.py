@@ -123,6 +123,13 @@ def test_a_typed_payment_is_copied_and_an_unclear_sum_refused(core):
     assert "two ways" in take(core, f"pay 1.250 EUR to Ann Lee {IBAN}").problems[0]
 
 
+def test_a_typed_name_that_may_hold_a_reference_is_asked_about(core):
+    [question] = take(core, f"pay 1 200 EUR to Homes for Dogs, {IBAN}").items
+    [item] = answer(core, question, "1200.00 EUR to “Homes for Dogs”")
+    shown = details(core, item)
+    assert (shown["payee"], shown["amount"], shown["reference"] or "") == ("Homes for Dogs", "1200.00", "")
+
+
 def test_a_reminder_comes_once_and_can_be_put_off(core, pass_time):
     def due():
         core.reminders.raise_due()

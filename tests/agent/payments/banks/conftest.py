@@ -14,6 +14,6 @@ def bank():
 @pytest.fixture(autouse=True)
 def read_in_this_process(monkeypatch):
     """Saves a process for each file. The windows' tests go through the real one."""
-    from connectors.banks.statements.read import read
+    from agent.payments.banks.statements.read import read
 
     monkeypatch.setattr(Child, "call", lambda _, function, *arguments, **__: read(*arguments))

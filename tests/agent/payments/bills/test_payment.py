@@ -8,16 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from agent.payments.bills.names import account_key, account_parts, payee_key
-from agent.payments.bills.payment import (
-    Payment,
-    content_of,
-    faults,
-    final,
-    pain001_of,
-    parse_amount,
-    payment_in,
-)
+from agent.payments.bills.names import account_key, account_parts
+from agent.payments.bills.payment import Payment, content_of, faults, final, pain001_of, payment_in
+from agent.text.money import parse_amount
+from agent.text.names import payee_key
 from connectors.banks import qr
 from connectors.errors import SaysoError
 from tests.support.bills import IBAN, MY_IBAN, scanned

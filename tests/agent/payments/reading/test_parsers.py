@@ -5,10 +5,10 @@ from decimal import Decimal
 import pytest
 
 from agent.payments.reading.account_numbers import valid_iban
-from agent.payments.reading.dates import find_dates
-from agent.payments.reading.money import find_money, plain_decimal
 from agent.payments.reading.payment_codes import read_code
-from agent.payments.reading.words import fold
+from agent.text.dates import find_dates
+from agent.text.letters import fold
+from agent.text.money import find_money, plain_decimal
 from tests.benchmarks.bill_samples.facts import MONTHS
 from tests.support.bill_papers import IBAN, epc, swiss
 

@@ -1,11 +1,11 @@
 """Tells which format a file has, and reads it."""
 
-import json
 import re
 from pathlib import PurePath
 
-from connectors.banks.statements import table
+from agent.payments.banks.statements import table
 from connectors.banks.statements.model import MAX_BYTES, MAX_LINES, Answers, Statement, too_long
+from connectors.decoding import as_text
 
 _SIGNS = {
     "camt": re.compile(r"<(\w+:)?BkToCstmr(Stmt|AcctRpt|DbtCdtNtfctn)"),
@@ -19,7 +19,7 @@ def format_of(name: str, data: bytes, insist: bool = False) -> str | None:
     suffix = PurePath(name).suffix.lower()
     if suffix in (".eml", ".mbox", ".pdf"):
         return None
-    start = data[:8192].decode(json.detect_encoding(data), "replace")
+    start = as_text(data[:8192])
     found = next((format for format, sign in _SIGNS.items() if sign.search(start)), None)
     if found is None and suffix in (".csv", ".tsv", ".txt") and table.is_statement(data, insist):
         return "csv"
@@ -27,7 +27,7 @@ def format_of(name: str, data: bytes, insist: bool = False) -> str | None:
 
 
 def read(name: str, data: bytes, answers: Answers, insist: bool = False) -> Statement | None:
-    from connectors.banks.statements import camt, ofx, swift
+    from agent.payments.banks.statements import camt, ofx, swift
 
     format = format_of(name, data, insist)
     if format is None:
@@ -37,13 +37,7 @@ def read(name: str, data: bytes, answers: Answers, insist: bool = False) -> Stat
     if format == "csv":
         return table.read(data, answers, insist)
     read_text = ofx.read if format == "ofx" else swift.read
-    lines = camt.read(data) if format == "camt" else read_text(_text(data))
+    lines = camt.read(data) if format == "camt" else read_text(as_text(data))
     if len(lines) > MAX_LINES:
         raise too_long()
     return Statement(format, lines)
-
-
-def _text(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    return str(from_bytes(data, threshold=9, cp_isolation=["utf_8", "utf_16", "latin_1"]).best())

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from connectors.banks.statements import headings
+from agent.payments.banks.statements import headings
+from agent.payments.banks.statements.figures import figure
+from agent.text.dates import by_order
 from connectors.banks.statements.model import broken
-from connectors.banks.statements.spellings import days, figure
 
 MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 200
@@ -38,7 +39,7 @@ class Shape:
 
     @property
     def layout(self) -> str:
-        kinds = ("date" if days(cell) else "number" if figure(cell) else "" for cell in self.first.cells)
+        kinds = ("date" if by_order(cell) else "number" if figure(cell) else "" for cell in self.first.cells)
         parts = filter(None, map(headings.key, self.first.cells)) if self.roles else kinds
         return hashlib.sha256(",".join(parts).encode()).hexdigest()[:16]
 
@@ -83,7 +84,7 @@ def shape_of(text: str, insist: bool) -> Shape | None:
     for separator, top in tops.items():
         for row in top if insist else top[:1]:
             has_money = any(figure(cell) and re.search(r"[.,]\d\d?\b", cell) for cell in row.cells)
-            if len(row.cells) > 2 and has_money and any(days(c) and not c.isdigit() for c in row.cells):
+            if len(row.cells) > 2 and has_money and any(by_order(c) and not c.isdigit() for c in row.cells):
                 return Shape(separator, row, {})
     return None
 

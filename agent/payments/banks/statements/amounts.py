@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal
 
-from connectors.banks.statements.doubts import Doubts, Reading
-from connectors.banks.statements.grid import Row
+from agent.payments.banks.statements.doubts import Doubts, Reading
+from agent.payments.banks.statements.figures import DIRECTIONS, Figure, figure
+from agent.payments.banks.statements.grid import Row
 from connectors.banks.statements.model import broken
-from connectors.banks.statements.spellings import DIRECTIONS, Figure, figure
 
 _NOTHING = Figure({".": Decimal(), ",": Decimal()}, 0, "")
 

@@ -3,7 +3,8 @@
 import html
 import re
 
-from connectors.banks.statements.model import Line, broken, plain_amount, plain_day
+from agent.payments.banks.statements.figures import plain_amount, plain_day
+from connectors.banks.statements.model import Line, broken
 
 _TAG = re.compile(r"<(/?[A-Za-z0-9.]+)>\s*(?:<!\[CDATA\[(.{0,2000}?)\]\]>|([^<]*))", re.DOTALL)
 

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from agent.payments.banks.statements.read import read
 from connectors.banks.statements.model import Ambiguous
-from connectors.banks.statements.read import read
 from connectors.errors import SaysoError
 from tests.support.banks import PAYEE_IBAN, camt_of, mt940_of, today
 
-CORPUS = Path(__file__).parents[5] / "shared" / "corpus" / "payments"
+CORPUS = Path(__file__).parents[6] / "shared" / "corpus" / "payments"
 ROW = (-1, "-119.00", "Druckerei Böhm", PAYEE_IBAN, "Rechnung 17")
 OFX = (
     "OFXHEADER:100\n\n<OFX><STMTRS><CURDEF>EUR<BANKACCTFROM><ACCTID>1</BANKACCTFROM><BANKTRANLIST><STMTTRN>"

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from connectors.banks.statements.spellings import currency_in, without_currency
+from agent.text.money import split_currency
 
 _ROLES = {
     "day": """booking date, date booked, posting date, post date, posted date, date posted, completed date,
@@ -72,9 +72,14 @@ _RANKS = {
 }
 
 
+def _without_currency(heading: str) -> str:
+    rest, currency = split_currency(heading)
+    return re.sub(r"\b(in|en)\W*$", "", rest) if currency else heading
+
+
 def roles(row: list[str]) -> dict[str, list[int]]:
     """For each role, the columns that could play it, the best first."""
-    keys = [key(without_currency(cell) if currency_in(cell) else cell) for cell in (c[:80] for c in row)]
+    keys = [key(_without_currency(cell[:80])) for cell in row]
     found = {
         role: [column for _, column in sorted((ranks[k], n) for n, k in enumerate(keys) if k in ranks)]
         for role, ranks in _RANKS.items()

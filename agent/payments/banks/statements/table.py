@@ -1,16 +1,18 @@
 """Bank CSV. What the file itself does not settle is asked, never guessed."""
 
-import json
 import re
 from datetime import date
 from itertools import islice
 
-from connectors.banks.statements import grid, headings
-from connectors.banks.statements.amounts import Amounts
-from connectors.banks.statements.doubts import Doubts
-from connectors.banks.statements.grid import Row, Shape
+from agent.payments.banks.statements import grid, headings
+from agent.payments.banks.statements.amounts import Amounts
+from agent.payments.banks.statements.doubts import Doubts
+from agent.payments.banks.statements.figures import figure
+from agent.payments.banks.statements.grid import Row, Shape
+from agent.text.dates import by_order
+from agent.text.money import split_currency
 from connectors.banks.statements.model import MAX_LINES, Answers, Line, Statement, broken, too_long
-from connectors.banks.statements.spellings import currency_in, days, figure
+from connectors.decoding import as_text, is_unicode
 
 _ENCODINGS = {
     "cp1252": "Western European",
@@ -46,25 +48,17 @@ def read(data: bytes, answers: Answers, insist: bool) -> Statement | None:
     if shape is None:
         return None
     table = _Table(text, shape, answers)
-    if garbled := table.garbled_row():
-        raw = data.splitlines()[garbled.number - 1 : garbled.number]
-        word = re.search(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,12}", b"".join(raw) + data)
-        # Without such bytes, the damage was done before the file was saved.
-        if word and text.count("\ufffd") > data.count("\ufffd".encode()):
-            choices = {
-                key: f"{word[0].decode(key, 'replace')} ({label})" for key, label in _ENCODINGS.items()
-            }
-            cause = f"Line {garbled.number} is not in UTF-8, and the file does not name its encoding."
+    if not is_unicode(data) and (row := table.row_with_accents()):
+        raw = b"".join(data.splitlines()[row.number - 1 : row.number])
+        if word := re.search(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,12}", raw + data):
+            choices = {key: f"{as_text(word[0], key)} ({label})" for key, label in _ENCODINGS.items()}
+            cause = f"Line {row.number} is not in UTF-8, and the file does not name its encoding."
             table = _Table(_decode(data, table.doubts.settle("encoding", cause, choices)), shape, answers)
     return Statement("csv", table.lines(), shape.layout)
 
 
 def _decode(data: bytes, encoding: str = "") -> str:
-    return (
-        data.decode(encoding or json.detect_encoding(data), "replace")
-        .replace("\r\n", "\n")
-        .replace("\r", "\n")
-    )
+    return as_text(data, encoding).replace("\r\n", "\n").replace("\r", "\n")
 
 
 class _Table:
@@ -83,19 +77,20 @@ class _Table:
         self._money = [self._roles["debit"][0], self._roles["credit"][0]] if both else [self._amount_column()]
         self._day = (self._roles.get("day") or shape.roles["value_day"])[0]
 
-    def garbled_row(self) -> Row | None:
+    def row_with_accents(self) -> Row | None:
         used = {column for columns in self._roles.values() for column in columns}
-        return next((row for row in self._rows if any("\ufffd" in row[column] for column in used)), None)
+        return next((row for row in self._rows if any(not row[column].isascii() for column in used)), None)
 
     def lines(self) -> list[Line]:
         entries, more_text = self._entries()
         dates = self._dates(entries)
         amounts = Amounts(entries, self._money, self._roles, self.doubts)
-        in_heading = currency_in(self._shape.first[self._money[0]]) if self._shape.roles else ""
+        in_heading = split_currency(self._shape.first[self._money[0]])[1] if self._shape.roles else ""
         lines = []
         for row, (day, value_day), (amount, currency) in zip(entries, dates, amounts.read(), strict=True):
             named = (
-                currency_in(each) or each for each in (currency, in_heading, self._cell(row, "currency"))
+                split_currency(each)[1] or each
+                for each in (currency, in_heading, self._cell(row, "currency"))
             )
             texts = [row[column] for column in sorted(self._roles.get("text", []))]
             lines.append(
@@ -126,12 +121,12 @@ class _Table:
             cells = self._filled(column)[:200]
             if not cells:
                 continue
-            if _most([bool(days(cell)) and not cell.isdigit() for cell in cells]):
+            if _most([bool(by_order(cell)) and not cell.isdigit() for cell in cells]):
                 role = "value_day" if "day" in roles else "day"
             elif _most([bool(figure(cell)) for cell in cells]) and not all(map(str.isdigit, cells)):
                 role = "amount"
             else:
-                role = "currency" if all(currency_in(cell) == cell for cell in cells) else "text"
+                role = "currency" if all(split_currency(cell)[1] == cell for cell in cells) else "text"
             roles.setdefault(role, []).append(column)
         if not roles.keys() >= {"day", "amount"}:
             raise broken("it has no known headings, and no column of dates beside one of amounts")
@@ -139,7 +134,7 @@ class _Table:
 
     def _drop_misleading_roles(self) -> None:
         # "Valuta" is a date in German and a currency in Dutch.
-        fits = {"value_day": lambda cell: bool(days(cell)), "currency": lambda cell: len(cell) <= 4}
+        fits = {"value_day": lambda cell: bool(by_order(cell)), "currency": lambda cell: len(cell) <= 4}
         for role, fit in fits.items():
             columns = self._roles.pop(role, [])
             if kept := [c for c in columns if _most([fit(cell) for cell in self._filled(c)[:200]])]:
@@ -166,7 +161,7 @@ class _Table:
         texts = {*self._roles.get("text", []), *self._roles.get("name", [])}
         for row in self._rows:
             filled = {column for column, cell in enumerate(row.cells) if cell}
-            dated = bool(days(row[self._day]) or _NOT_BOOKED.fullmatch(row[self._day]))
+            dated = bool(by_order(row[self._day]) or _NOT_BOOKED.fullmatch(row[self._day]))
             # Without a date, "(EUR)" under the headings is no entry.
             has_money = any(row[c] and (dated or re.search(r"\d", row[c])) for c in self._money)
             if not dated and (list(map(headings.key, row.cells)) == heading or re.match("#[^#]", row[0])):
@@ -189,7 +184,7 @@ class _Table:
 
     def _holds_an_entry(self, text: str) -> bool:
         return any(
-            len(cells) > 2 and any(days(cell) for cell in cells) and any(figure(cell) for cell in cells)
+            len(cells) > 2 and any(by_order(cell) for cell in cells) and any(figure(cell) for cell in cells)
             for cells in (
                 text.replace('"', "").split(mark) for mark in {self._shape.separator, ";", "\t", ","}
             )
@@ -209,7 +204,7 @@ class _Table:
 
     def _dates(self, entries: list[Row]) -> list[tuple[date | None, date | None]]:
         cells = [(row, cell) for row in entries for cell in (row[self._day], self._cell(row, "value_day"))]
-        known = {cell: days(cell) for cell in {cell for _, cell in cells}}
+        known = {cell: by_order(cell) for cell in {cell for _, cell in cells}}
         for row, cell in cells[::2]:
             pending = _NOT_BOOKED.fullmatch(cell or self._cell(row, "status"))
             if not known[cell] and not pending:

@@ -6,7 +6,8 @@ from typing import Any
 
 from lxml import etree
 
-from connectors.banks.statements.model import Line, broken, plain_amount, plain_day
+from agent.payments.banks.statements.figures import plain_amount, plain_day
+from connectors.banks.statements.model import Line, broken
 
 Element = Any
 

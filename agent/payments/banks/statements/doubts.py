@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 
-from connectors.banks.statements.grid import Row
+from agent.payments.banks.statements.grid import Row
 from connectors.banks.statements.model import Ambiguous, Answers
 
 Reading = tuple[Row, str, Mapping[str, date | Decimal]]

@@ -1,0 +1,1 @@
+"""Bank statements, from bytes to lines."""
