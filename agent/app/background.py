@@ -74,6 +74,7 @@ class Background:
             "queue": [self.executor.worker, self._deadlines, *runs],
             "runs": runs,
             "mail": [self._inbox],
+            "knowledge": [self._inbox],
             "jobs": [self._jobs],
             "storage": [self._storage],
             "reminders": [self._reminders],
@@ -194,10 +195,14 @@ class Background:
                 self._core.events.notice.emit(Notice("Sayso could not deal with all your mail", new[0]))
 
     def _advance_runs(self, *, urgent: bool) -> None:
-        for run in self._core.runner.ready(urgent=urgent):
+        runner, tried = self._core.runner, set[int]()
+        # Chosen afresh each time, so that a new mail never waits behind older ones.
+        while ready := [run for run in runner.ready(urgent=urgent) if run.id not in tried]:
             if not urgent and self._core.policy.paused():
                 return
-            self._core.runner.advance(run.id)
+            run = min(ready, key=lambda run: run.input.get("backlog", False))
+            tried.add(run.id)
+            runner.advance(run.id)
 
     def _fetch_model(self) -> None:
         core = self._core

@@ -32,6 +32,11 @@ def imitated(sender: Address, known: Iterable[Address]) -> Address | None:
     return None
 
 
+def same_organisation(one: str, other: str) -> bool:
+    """By the two addresses' domains. A public mail service is no organisation."""
+    return _site(one) == _site(other) and _site(one)[0] not in _SHARED_BY_MANY
+
+
 def _resembles(site: tuple[str, str], other: tuple[str, str]) -> bool:
     if site == other or site[0] in _SHARED_BY_MANY:
         return False

@@ -18,6 +18,7 @@ from agent.store.database import Database
 from agent.store.mail_accounts import Account
 from agent.store.search import PRESENT, find_ids
 from connectors.errors import SaysoError, Unavailable
+from connectors.mail.compose import bare_subject
 from connectors.mail.imap import Imap
 from connectors.mail.message import Address, Mail
 from connectors.mail.rearrange import Copy
@@ -78,10 +79,25 @@ class Mailbox:
         mail = self.get(key)
         if not mail or mail.answered or not mail.message_id:
             return bool(mail and mail.answered)
-        return any(
-            reply.in_sent and reply.nature != "automatic" and not FORWARD.match(reply.subject)
+        replies = [
+            reply
             for reply in self._mails(StoredMail.in_reply_to == mail.message_id, order=None)
-        )
+            if reply.in_sent and reply.nature != "automatic" and not FORWARD.match(reply.subject)
+        ]
+        same_id = self._mails(StoredMail.message_id == mail.message_id, order=None) if replies else []
+        twins = [one for one in same_id if _gist(one) != _gist(mail)]
+        return any(not twins or self._is_about(reply, mail, twins) for reply in replies)
+
+    def _is_about(self, reply: StoredMail, mail: StoredMail, twins: list[StoredMail]) -> bool:
+        """Some programs give several mails one id. If they are alike, only the server's flag counts."""
+        with self._cache.read() as session:
+            readers = set(session.exec(select(Recipient.address).where(Recipient.mail_id == reply.id)))
+
+        def fits(one: StoredMail) -> bool:
+            same_subject = bare_subject(one.subject) == bare_subject(reply.subject)
+            return same_subject and one.sender in readers and one.date <= reply.date
+
+        return fits(mail) and not any(map(fits, twins))
 
     def sent_since(self, when: datetime) -> list[StoredMail]:
         """Oldest first."""
@@ -208,3 +224,8 @@ class Mailbox:
         raise Unavailable(
             "That mail has been moved or deleted on the server.", "Try again after the next sync."
         )
+
+
+def _gist(mail: StoredMail) -> tuple[str, str, str]:
+    """The same for one mail in two accounts."""
+    return mail.sender, mail.subject, mail.preview

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 from email.parser import BytesHeaderParser
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import Any
 
 from agent.base import clock
@@ -20,7 +21,7 @@ from agent.store.tables import Action, State
 from agent.text.grounding import ungrounded
 from connectors.errors import OutcomeUnknown, SaysoError, Unavailable
 from connectors.mail import wire
-from connectors.mail.compose import Letter, format_addresses, freeze, parse_addresses, thaw
+from connectors.mail.compose import MAX_BYTES, Letter, format_addresses, freeze, parse_addresses, thaw
 from connectors.mail.imap import Imap, Refused, Throttled
 from connectors.mail.message import Address, Attachment
 from connectors.mail.servers import SendingRefused
@@ -43,6 +44,19 @@ def content_of(letter: Letter) -> Content:
     return Content(frozen.data, frozen.envelope)
 
 
+def file_at(path: Path) -> File:
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+            raise SaysoError(f"{path.name} cannot be attached.", "Choose a file of less than 25 MB.")
+        return File(path.name, path.read_bytes())
+    except OSError as error:
+        raise SaysoError(f"{path.name} could not be read: {error.strerror}.") from error
+
+
+def attachment_of(file: File) -> Attachment:
+    return Attachment(file.name, _type_of(file.name), file.data)
+
+
 def letter_in(content: Content) -> Letter:
     return thaw(content.payload, content.destination)
 
@@ -50,7 +64,7 @@ def letter_in(content: Content) -> Letter:
 class MailKind(Kind):
     """Its context may hold:
 
-    - `answers`: the key, sender and participants of the mail that it answers, and the thread as it was then
+    - `answers`: the key, people and asks of the mail that it answers, and the thread as it was then
     - `machine_text` and `supplied`: what a model or another agent wrote, and what the person gave it
 
     With `drafts` in its destination, which the approval covers, it goes to that folder and is not sent.
@@ -70,7 +84,10 @@ class MailKind(Kind):
         self._syncer = syncer
 
     def show(self, content: Content) -> View:
-        letter = letter_in(content)
+        return self.view_of(letter_in(content), to_drafts=_to_drafts(content))
+
+    @staticmethod
+    def view_of(letter: Letter, *, to_drafts: bool = False) -> View:
         everyone = [*letter.to, *letter.cc, *letter.bcc]
         others = {1: "", 2: " and 1 other"}.get(len(everyone), f" and {len(everyone) - 1} others")
         what = "a reply" if letter.in_reply_to else "a mail"
@@ -92,15 +109,19 @@ class MailKind(Kind):
             "body": letter.body,
             "attachments": [file.name for file in files],
         }
+        if not everyone:
+            return View(f"Write {what}", fields, details)
         whom = f"{everyone[0].name or everyone[0].address}{others}"
-        if _to_drafts(content):
+        if to_drafts:
             return View(
                 f"Save {what} to {whom} in Drafts", fields, details | {"drafts": True}, "Save to Drafts"
             )
         return View(f"Send {what} to {whom}", fields, details)
 
     def edit(self, content: Content, changes: Changes) -> Content:
-        letter = letter_in(content)
+        return self._routed(content_of(self.edited(letter_in(content), changes)))
+
+    def edited(self, letter: Letter, changes: Changes) -> Letter:
         edits: dict[str, Any] = {}
         for name, value in changes.items():
             if not isinstance(value, str):
@@ -112,7 +133,7 @@ class MailKind(Kind):
                 edits["sender"] = self._own_sender(value)
             else:
                 edits[name] = parse_addresses(value) if name in ("to", "cc", "bcc") else value
-        return self._routed(content_of(replace(letter, **edits)))
+        return replace(letter, **edits)
 
     def freshen(self, content: Content) -> Content:
         """A draft made at night must not arrive dated at night."""
@@ -239,6 +260,7 @@ class MailKind(Kind):
         answers = action.context.get("answers", {})
         wrote = answers.get("sender", "")
         own = self._accounts.own_addresses()
+        on_the_mail = {wrote, *(address.lower() for _, address in answers.get("others", ()))}
         cautions = []
         for line in ("to", "cc", "bcc"):
             for recipient in getattr(letter, line):
@@ -251,7 +273,7 @@ class MailKind(Kind):
                 if model := imitated(recipient, self._mailbox.known_correspondents()):
                     text = f"{address} looks like {model.address}, whom you know, but is a different address."
                     cautions.append(Caution("lookalike_sender", text, line))
-                elif address != wrote:
+                elif address not in on_the_mail:
                     cautions.append(
                         Caution("new_recipient", f"You have not written to {address} before.", line)
                     )

@@ -90,7 +90,7 @@ class PassageIndex:
                 WHERE search MATCH ? AND in_sent >= ? AND {_INDEXED_MAIL}
                 ORDER BY bm25(search, 3.0, 2.0, 1.0, 1.0) LIMIT ?
             ) AS best LEFT JOIN document ON mail_id = best.id WHERE mail_id ISNULL"""
-        return [row[0] for row in self._rows(sql, _any_of(stems), own, among)] if stems else []
+        return [row[0] for row in self._rows(sql, any_of(stems), own, among)] if stems else []
 
     def mail(self, mail_id: int) -> CachedMail | None:
         sql = """
@@ -164,13 +164,13 @@ class PassageIndex:
         sql = f"""
             SELECT rowid FROM passage_search WHERE passage_search MATCH ? AND {OWN_PASSAGE if own else 1}
             ORDER BY rank LIMIT ?"""
-        return [row[0] for row in self._rows(sql, f"-name: ({_any_of(stems)})", limit)] if stems else []
+        return [row[0] for row in self._rows(sql, f"-name: ({any_of(stems)})", limit)] if stems else []
 
     def rarities(self, stems: Sequence[str]) -> list[float]:
         """1 for a stem in one document, near 0 for one in all. A hundred more steady a small library."""
         count = f"SELECT count(DISTINCT rowid >> {_BITS}) FROM passage_search WHERE passage_search MATCH ?"
         [(total,)] = self._rows("SELECT count(*) + 100 FROM document")
-        having = [self._rows(count, _any_of([stem]))[0][0] for stem in stems]
+        having = [self._rows(count, any_of([stem]))[0][0] for stem in stems]
         return [math.log(total / (some + 1), total / 2) for some in having]
 
     def files_with(self, typed: str, limit: int) -> list[FileHit]:
@@ -196,7 +196,7 @@ class PassageIndex:
         """With each stem in their name or folder; if there are none, anywhere."""
         for column in ("name: ", "") if stems else ():
             sql = f"SELECT path FROM document WHERE path NOTNULL AND id IN ({_in_all(stems)})"
-            matches = [column + _any_of([stem]) for stem in stems]
+            matches = [column + any_of([stem]) for stem in stems]
             if rows := self._rows(f"{sql} ORDER BY length(title), path LIMIT ?", *matches, limit):
                 return [row[0] for row in rows]
         return []
@@ -223,6 +223,6 @@ def _in_all(matches: Sequence[str]) -> str:
     return " INTERSECT ".join([_MATCHING] * len(matches))
 
 
-def _any_of(stems: Sequence[str]) -> str:
+def any_of(stems: Sequence[str]) -> str:
     """Stems hold only letters and digits. A short one, or a number, must be the whole word."""
     return " OR ".join(f'"{stem}"{" *" * (len(stem) > 3 and stem.isalpha())}' for stem in stems)

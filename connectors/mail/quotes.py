@@ -66,14 +66,19 @@ _BLANKS = re.compile(r"\n\n\n+")
 
 def new_text(text: str, writer: str = "") -> str:
     """`text` without quotes and signature. Answers between quotes stay, and so does the `writer`'s name."""
+    return _without_signature(without_quotes(text), writer)
+
+
+def without_quotes(text: str) -> str:
+    """With the signature, and with a line break at each end."""
     text = "\n" + text + "\n"
-    written = _without_quotes(text) if ">" in text else text
+    written = _without_marked_quotes(text) if ">" in text else text
     if ":" in written or "--" in written or "：" in written:
         written = written[: _history_start(written)] + "\n"
-    return _without_signature(written, writer)
+    return written
 
 
-def _without_quotes(text: str) -> str:
+def _without_marked_quotes(text: str) -> str:
     pieces = _QUOTE.split(text)
     if len(pieces) == 1:
         return text
