@@ -25,6 +25,9 @@ logging.getLogger("fints").setLevel(logging.CRITICAL)
 log = logging.getLogger(__name__)
 
 TYPED_TAN, APP_APPROVAL, STILL_PENDING, MORE_TO_COME = "0030", "3955", "3956", "3040"
+NO_TAN_NEEDED, CONFIRM_FIRST, NO_CONFIRMATION = "3076", "3945", "3091"
+# Flicker, QR and colour codes, and card readers, by a method's ids and name.
+_PICTURED = re.compile(r"HHD\S*(OPT|USB|QR)|\b(MS1|Q1S)|optisch|flicker|photo|\bQR\b|\bUSB\b", re.I)
 _REMINDERS = 3
 _POLLS_PER_ANSWER = 3
 _MAX_PAGES = 200
@@ -53,6 +56,11 @@ class Dialog:
         self.polled = False
         """The last answer was to a question about an approval in the app, not to the order itself."""
 
+    @property
+    def tan_method(self) -> Any:
+        """None until one is chosen, and at a bank that has none."""
+        return self.client.get_tan_mechanisms().get(self.client.get_current_tan_mechanism())
+
     def send(self, *segments: Segment) -> Message:
         return self.client._standing_dialog.send(*segments)
 
@@ -64,7 +72,7 @@ class Dialog:
         """Meets the challenge in `reply`. Returns the bank's answer, and the TAN segment that it answers."""
         challenge = reply.find_segment_first("HITAN")
         text = plain(re.sub(r"(?s)^CHLGUC.*?CHLGTEXT\d{4}", "", challenge.challenge or ""))
-        if APP_APPROVAL in codes(reply):
+        if APP_APPROVAL in codes(reply) or _is_app(self.tan_method):
             return self._await_app(challenge, text, along)
         tan = self.person.tan(text)
         if not tan:
@@ -76,13 +84,14 @@ class Dialog:
     def _await_app(
         self, challenge: Segment, text: str, along: tuple[Segment, ...]
     ) -> tuple[Message, list[Segment]]:
-        method = self.client.get_tan_mechanisms()[self.client.get_current_tan_mechanism()]
-        left = method.decoupled_max_poll_number or 99
+        # A method of version 6 says nothing about polling.
+        left = getattr(self.tan_method, "decoupled_max_poll_number", None) or 99
+        pause = min(getattr(self.tan_method, "wait_before_next_poll", 1) or 0, 30)
         for reminder in range(_REMINDERS):
             # Without an answer the bank is still asked once: the person may have used only the phone.
             answered = self.person.approved_in_app(text, again=reminder > 0)
             for _ in range(min(left, _POLLS_PER_ANSWER if answered else 1)):
-                time.sleep(min(method.wait_before_next_poll or 0, 30))
+                time.sleep(pause)
                 segment = self.client._get_tan_segment(None, "S", challenge)
                 self.polled, left = True, left - 1
                 reply, along = self.send(*along, segment), ()
@@ -110,15 +119,20 @@ class Dialog:
     def choose_tan_method(self) -> None:
         client = self.client
         client.fetch_tan_mechanisms()
-        methods = {key: each.name for key, each in client.get_tan_mechanisms().items() if key != "999"}
-        if not methods:
+        offered = {key: each for key, each in client.get_tan_mechanisms().items() if key != "999"}
+        if not offered:
             return
+        if not (methods := {key: each.name for key, each in offered.items() if not _needs_picture(each)}):
+            names = ", ".join(each.name for each in offered.values())
+            raise SaysoError(
+                f"Your bank offers only {names}, whose code Sayso cannot show.",
+                "Ask the bank for approval in its app or for manual chipTAN, or pay with the QR code.",
+            )
         client.set_tan_mechanism(self._choose("How do you approve orders at this bank?", methods))
         if client.is_tan_media_required():
             names = [medium.tan_medium_name for medium in client.get_tan_media()[1] if medium.tan_medium_name]
             if names:
                 client.selected_tan_medium = self._choose("Which device do you use?", {n: n for n in names})
-            client.init_tan_response = None
 
     def _choose(self, question: str, options: dict[str, str]) -> str:
         chosen = next(iter(options)) if len(options) == 1 else self.person.choose(question, options)
@@ -128,7 +142,31 @@ class Dialog:
 
 
 def is_challenge(reply: Message) -> bool:
-    return bool(codes(reply) & {TYPED_TAN, APP_APPROVAL}) and not errors(reply)
+    said, challenge = codes(reply), reply.find_segment_first("HITAN")
+    if errors(reply):
+        return False
+    if said & {TYPED_TAN, APP_APPROVAL}:
+        return True
+    # After "the payee needs no confirmation", a bank may send the challenge without a code for it.
+    is_real = (
+        challenge is not None
+        and challenge.tan_process == "4"
+        and challenge.task_reference not in (None, "noref")
+    )
+    return is_real and NO_CONFIRMATION in said and not said & {NO_TAN_NEEDED, CONFIRM_FIRST}
+
+
+def _is_app(method: Any) -> bool:
+    return (getattr(method, "zka_id", None) or "").lower().startswith("decoupled")
+
+
+def _needs_picture(method: Any) -> bool:
+    described = " ".join(getattr(method, field, None) or "" for field in ("tech_id", "zka_id", "name"))
+    return (
+        bool(_PICTURED.search(described))
+        and not _is_app(method)
+        and not re.search("(?i)manuell|push", described)
+    )
 
 
 def plain(text: str) -> str:
@@ -143,10 +181,11 @@ def signed_in(login: Login, person: Person) -> Iterator[Dialog]:
     dialog = None
     try:
         dialog = Dialog(login, person)
-        if not login.state:
+        if not login.state or _needs_picture(dialog.tan_method):
             dialog.choose_tan_method()
         dialog.client.__enter__()
-        if dialog.client.init_tan_response:
+        # The library misses a challenge that is attached to HKIDN, as Consorsbank's is.
+        if is_challenge(dialog.link.last_reply):
             reply, _ = dialog.authorise(dialog.link.last_reply)
             if errors(reply):
                 raise Refused(f"The bank refused the login: {words(reply)}.")

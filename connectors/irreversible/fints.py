@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from connectors.banks.fints import Dialog
     from connectors.banks.fints_link import Message, Segment
 
-_EXECUTED = "0020"
-_CONFIRM_FIRST, _NO_CONFIRMATION = "3945", "3091"
+_ACCEPTED, _EXECUTED = "0010", "0020"
+_CHECK_THE_PAYEE = "3090"
 _NOT_FINAL = {"0030", "3040", "3945", "3955", "3956"}
 # "Unclear whether it was processed" and "submitted twice".
 _UNCLEAR = {"9000", "9390"}
@@ -24,7 +24,7 @@ class _NotPaid(SaysoError):
 def transfer(
     login: Login, person: Person, iban: str, xml_for: Callable[[str], bytes], before_order: Callable[[], None]
 ) -> None:
-    """Blocks, and returns only once the bank has said that it carries the order out.
+    """Blocks, and returns only once the bank has said that it has accepted the order or carried it out.
 
     `before_order` is the last moment to stop: if it raises, no order is sent. OutcomeUnknown means that
     money may have moved. After any other SaysoError it has not, and after Unavailable a retry may work.
@@ -70,21 +70,22 @@ def _see_through(dialog: "Dialog", order: "Segment") -> None:
     from fints.segments.auth import HKVPA1
 
     from connectors.banks import fints_payee
-    from connectors.banks.fints import is_challenge
+    from connectors.banks.fints import CONFIRM_FIRST, NO_CONFIRMATION, NO_TAN_NEEDED, is_challenge
     from connectors.banks.fints_link import codes, errors
 
     check, dialog.polled = fints_payee.request(dialog, order), False
-    reply = dialog.send(*check, order, *dialog.tan_request(order))
+    tan_request = dialog.tan_request(order)
+    reply = dialog.send(*check, order, *tan_request)
     # Only the bank's word that it holds the order back makes it safe to send it again as a confirmation.
-    held_back = _CONFIRM_FIRST in codes(reply) and _EXECUTED not in codes(reply, order)
+    held_back = CONFIRM_FIRST in codes(reply) and _EXECUTED not in codes(reply, order)
     confirmation, answered = [], [order]
     if check and (held_back or is_challenge(reply)):
         checked = fints_payee.await_result(dialog, order, reply)
         result = checked.find_segment_first("HIVPP")
         if errors(checked):
-            _judge(checked, [], certain=held_back)
+            _judge(checked, [], certain=held_back, authorised=False)
         if result is not None:
-            waived = _NO_CONFIRMATION in codes(checked)
+            waived = NO_CONFIRMATION in codes(checked)
             confirmation = [] if waived or not result.vop_id else [HKVPA1(vop_id=result.vop_id)]
             has_finding = result.vop_single_result.result or result.payment_status_report
             if (has_finding or not waived) and (doubt := fints_payee.doubt(result)):
@@ -93,10 +94,12 @@ def _see_through(dialog: "Dialog", order: "Segment") -> None:
             reply = checked
         elif held_back and confirmation:
             reply, confirmation = dialog.send(*confirmation, order, *dialog.tan_request(order)), []
+    authorised = (not tan_request or NO_TAN_NEEDED in codes(reply)) and _CHECK_THE_PAYEE not in codes(reply)
     if is_challenge(reply):
         reply, answered = dialog.authorise(reply, *confirmation)
+        authorised = True
     # An error in answer to a poll may be about the poll, while the approval in the app stands.
-    _judge(reply, answered, certain=not dialog.polled)
+    _judge(reply, answered, certain=not dialog.polled, authorised=authorised)
 
 
 def _ask_about_payee(dialog: "Dialog", doubt: str, held_back: bool) -> None:
@@ -107,12 +110,16 @@ def _ask_about_payee(dialog: "Dialog", doubt: str, held_back: bool) -> None:
         raise SaysoError("It had a doubt about the payee, which you did not overrule.")
 
 
-def _judge(reply: "Message", answered: "list[Segment]", certain: bool) -> None:
-    """0020 counts only where it answers the order or its TAN: banks also use it for the payee's check."""
+def _judge(reply: "Message", answered: "list[Segment]", certain: bool, authorised: bool) -> None:
+    """A code counts only where it answers the order or its TAN: banks use the same for the payee's check.
+
+    Sparkasse and DKB never say more than 0010. That is the last word once the order needs no further TAN.
+    """
     from connectors.banks.fints_link import GENERAL_ERRORS, codes, errors, words
 
     executed = bool(answered) and _EXECUTED in codes(reply, *answered)
-    if executed and not errors(reply) and not codes(reply) & _NOT_FINAL:
+    accepted = authorised and _ACCEPTED in codes(reply, *answered)
+    if (executed or accepted) and not errors(reply) and not codes(reply) & _NOT_FINAL:
         return
     if certain and not executed and errors(reply) - GENERAL_ERRORS and not errors(reply) & _UNCLEAR:
         raise _NotPaid(f"The bank refused the transfer: {words(reply)}.", "Nothing was paid.")

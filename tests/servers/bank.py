@@ -16,6 +16,7 @@ _TOKEN = re.compile(r"@(\d+)@|((?:\?.|[^?@+:'])+)|([+:'])", re.DOTALL)
 _METHODS = {
     "typed": "942:2:MTAN2:mobileTAN::SMS:6:1:TAN:2048:N:1:N:0:0:N:J:00:0:N:1:::::",
     "app": "946:2:APP:Decoupled::Banking app:6:1:TAN:2048:N:1:N:0:0:N:J:00:0:N:1:20:0:0:J:J",
+    "optical": "911:2:HHD1.3.2OPT:HHDOPT1:1.3.2:chipTAN optisch:6:1:TAN:2048:N:1:N:0:0:N:J:00:0:N:1:::::",
 }
 
 
@@ -69,6 +70,13 @@ class Bank:
         self.payee_result = None
         self.payee_polling = False
         self.login_needs_tan = self.order_needs_no_tan = self.approved_in_app = False
+        self.success = "0020 Ausgeführt"
+        """Sparkasse and DKB say 0010."""
+        self.login_challenge_about = "HKTAN"
+        """Consorsbank attaches it to HKIDN."""
+        self.tan_version = 7
+        self.waives_confirmation = False
+        """A matching payee gets 3091 and a HITAN, with neither 0030 nor 3955."""
         self.camt = None
         self.mt940 = ""
         self.before, self.after = {}, {}
@@ -86,6 +94,7 @@ class Bank:
 
     def forget(self):
         self.steps, self.orders, self.executed, self.wrong_pins = [], [], [], 0
+        self.methods_used = []
         self._waiting, self._checked, self._polls = {}, {}, 0
 
     def close(self):
@@ -98,6 +107,7 @@ class Bank:
         sent = {segment.kind: segment for segment in parse(envelope[0])}
         step = self._step(sent)
         self.steps.append(step)
+        self.methods_used.append(sent["HNSHK"][1])
         parts = self._fault(self.before.get(step), sent)
         if parts is None:
             if sent["HNSHA"].fields[2][0] == PIN:
@@ -145,16 +155,18 @@ class Bank:
 
     def _login(self, sent):
         if self.login_needs_tan:
-            return self._parameters(sent) + self._challenge(sent, None)
+            return self._parameters(sent) + self._challenge(sent, None, self.login_challenge_about)
         return [*self._parameters(sent), says(sent["HKTAN"], "3076 Keine starke Authentifizierung nötig")]
 
     def _parameters(self, sent):
         formats = ":".join(f"urn?:iso?:std?:iso?:20022?:tech?:xsd?:pain.001.001.{v}" for v in self.versions)
         methods = [_METHODS[method] for method in self.methods]
+        if self.tan_version == 6:  # it has no fields about polling
+            methods = [method.rsplit(":", 5)[0] for method in methods]
         offers = [
             ("HIBPA", 3, "7+280:37040044+Loopback Bank+1+1+300"),
             ("HIPINS", 1, "1+1+0+5:20:6:Login::HKSPA:N:HKKAZ:N:HKCAZ:N:HKCCS:J"),
-            ("HITANS", 7, "1+1+0+N:N:0:" + ":".join(methods)),
+            ("HITANS", self.tan_version, "1+1+0+N:N:0:" + ":".join(methods)),
             ("HISPAS", 1, f"1+1+0+J:J:N:{formats}"),
             ("HICCSS", 1, "1+1+0"),
             ("HICAZS", 1, "1+1+0+90:N:N:camt.052.001.08") if self.camt else ("HIKAZS", 7, "1+1+0+90:N:N"),
@@ -166,6 +178,9 @@ class Bank:
         return [says(about, allowed, "0020 Angemeldet"), *((k, v, about.number, c) for k, v, c in offers)]
 
     def _accounts(self, sent):
+        if None in self._waiting.values():
+            self._waiting.clear()
+            return [says(sent["HKSPA"], "9120 Unerwartete Nachricht")]
         listed = f"J:{IBAN}:COBADEFFXXX:532013000::280:37040044"
         return [says(sent["HKSPA"], "0020 Ausgeführt"), ("HISPA", 1, sent["HKSPA"].number, listed)]
 
@@ -183,7 +198,7 @@ class Bank:
         self.orders.append(order)
         if self.order_needs_no_tan:
             self.executed.append(order)
-            return [says(sent["HKCCS"], "0020 Ausgeführt"), says(sent["HKTAN"], "3076 Keine TAN nötig")]
+            return [says(sent["HKCCS"], self.success), says(sent["HKTAN"], "3076 Keine TAN nötig")]
         if not self.payee_result:
             return self._challenge(sent, order)
         check, check_id = sent["HKVPP"], f"V{next(self._ids)}"
@@ -193,6 +208,15 @@ class Bank:
             return [*self._still_checking(check, check_id), held]
         name = "Paper Mill Holding" if self.payee_result == "RVMC" else ""
         result = ("HIVPP", 1, check.number, f"{binary(check_id)}+++++::{name}::{self.payee_result}")
+        if self.waives_confirmation:
+            del self._checked[check_id]
+            waived = says(check, "3091 VOP-Ausführungsauftrag nicht benötigt")
+            return [
+                waived,
+                result,
+                says(sent["HKCCS"], "0010 Entgegengenommen"),
+                self._challenge(sent, order)[1],
+            ]
         if self.payee_result == "RCVC":
             return [says(check, "0025 Keine Abweichung"), result, *self._challenge(sent, order)]
         return [says(check, "3090 Ergebnis prüfen"), result, held]
@@ -226,12 +250,13 @@ class Bank:
         assert self._checked.pop(sent["HKVPA"][0]) == order
         return [says(sent["HKVPA"], "0020 Bestätigung erhalten"), *self._challenge(sent, order)]
 
-    def _challenge(self, sent, order):
+    def _challenge(self, sent, order, about="HKTAN"):
         reference, in_app = f"T{next(self._ids)}", sent["HNSHK"][1] == "946"
         self._waiting[reference] = order
         status = "3955 Freigabe in der App" if in_app else "0030 TAN erforderlich"
         text = "<b>Überweisung</b><br>Bitte freigeben" if order else "Anmeldung freigeben"
-        return [says(sent["HKTAN"], status), ("HITAN", 7, sent["HKTAN"].number, f"4++{reference}+{text}")]
+        challenge = ("HITAN", self.tan_version, sent["HKTAN"].number, f"4++{reference}+{text}")
+        return [says(sent[about], status), challenge]
 
     def _tan(self, sent):
         if sent["HNSHA"].fields[2][1:] != [TAN]:
@@ -254,7 +279,7 @@ class Bank:
         if order := self._waiting.pop(sent["HKTAN"][4]):
             assert order not in self._checked.values(), "the payee's check was never confirmed"
             self.executed.append(order)
-        return [says(sent["HKTAN"], "0020 Ausgeführt")]
+        return [says(sent["HKTAN"], self.success)]
 
     def _end(self, sent):
         return [says(sent["HKEND"], "0100 Dialog beendet")]

@@ -131,7 +131,7 @@ def test_a_matching_payee_with_the_app(bank, pay, polling):
         ("before", "tan", "9230 Deckung fehlt", [TAN], State.FAILED, 0),
         ("before", "tan", None, ["000000"], State.FAILED, 0),
         ("before", "tan", None, [None], State.UNKNOWN, 0),
-        ("after", "tan", "0010 Entgegengenommen", [TAN], State.UNKNOWN, 1),
+        ("before", "order", "0010 Entgegengenommen", [], State.UNKNOWN, 0),
         ("after", "tan", "9000 Ergebnis unklar", [TAN], State.UNKNOWN, 1),
         ("after", "tan", "9999 Technischer Fehler", [TAN], State.UNKNOWN, 1),
         ("after", "tan", "3060 Bitte Hinweise beachten", [TAN], State.UNKNOWN, 1),
@@ -153,6 +153,57 @@ def test_only_explicit_answers_count(bank, pay, monkeypatch, when, step, fault, 
     assert (action.state, len(bank.executed), bank.steps.count("order")) == (state, executed, 1)
     if fault not in (None, CUT, HANG):
         assert fault[5:] in action.note
+
+
+@pytest.mark.parametrize("approval", ["typed", "app", "none"])
+def test_sparkasse_and_dkb_accept_an_order_with_0010(bank, pay, approval):
+    bank.success, bank.order_needs_no_tan = "0010 Der Auftrag wurde entgegengenommen", approval == "none"
+    bank.methods = ["app" if approval == "app" else "typed"]
+    answers = {"typed": [TAN], "app": [approve(bank)], "none": []}[approval]
+    assert (pay(*answers).state, len(bank.executed)) == (State.DONE, 1)
+
+
+def test_0010_is_no_acceptance_while_the_payee_is_in_doubt(bank, pay):
+    bank.order_needs_no_tan, bank.success = True, "0010 Entgegengenommen+3090::Ergebnis prüfen"
+    assert pay().state == State.UNKNOWN
+
+
+def test_consorsbank_asks_for_the_login_tan_at_another_segment(bank, pay):
+    bank.login_needs_tan, bank.login_challenge_about = True, "HKIDN"
+    assert (pay(TAN, TAN).state, len(bank.executed)) == (State.DONE, 1)
+
+
+@pytest.mark.parametrize("method", ["typed", "app"])
+def test_a_challenge_that_only_3091_announces_is_met(bank, pay, method):
+    bank.methods, bank.payee_result, bank.waives_confirmation = [method], "RCVC", True
+    assert (pay(TAN if method == "typed" else approve(bank)).state, len(bank.executed)) == (State.DONE, 1)
+
+
+def test_an_app_approval_with_a_method_of_version_6(bank, pay):
+    bank.methods, bank.tan_version = ["app"], 6
+    assert (pay(approve(bank)).state, len(bank.executed)) == (State.DONE, 1)
+
+
+def test_optical_chiptan_is_not_offered(bank, pay):
+    bank.methods = ["optical", "typed"]
+    assert pay(TAN).state == State.DONE
+
+
+def test_with_only_optical_chiptan_no_order_leaves(bank, pay):
+    bank.methods = ["optical"]
+    action = pay()
+    assert (action.state, bank.orders) == (State.FAILED, [])
+    assert "chipTAN optisch" in action.note
+
+
+def test_optical_chiptan_that_was_chosen_earlier_is_replaced(core, bank, pay, monkeypatch):
+    bank.methods = ["optical", "typed"]
+    with monkeypatch.context() as patch:
+        patch.setattr("connectors.banks.fints._needs_picture", lambda _: False, raising=False)
+        answer_with(core, "911")
+        core.banks.fetch(IBAN, Progress())
+    pay(TAN)
+    assert bank.methods_used[-1] == "942"
 
 
 def test_the_confirmation_of_a_payee_is_no_acceptance(bank, pay):
