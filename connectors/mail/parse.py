@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from fast_mail_parser import (
@@ -14,10 +15,12 @@ from fast_mail_parser import (
     parse_email_tree,
 )
 
+from connectors.mail import smime
 from connectors.mail.addresses import bare_address, one_line, salvage_addresses
 from connectors.mail.bounces import read_bounce
 from connectors.mail.filenames import safe_filename
 from connectors.mail.html import html_to_text
+from connectors.mail.mending import looks_misread, mend_headers
 from connectors.mail.message import Address, Attachment, Mail, UnreadableMail
 from connectors.mail.nature import nature_of
 from connectors.mail.quotes import new_text
@@ -27,6 +30,7 @@ __all__ = ["UnreadableMail", "parse"]
 MAX_BYTES = 100_000_000
 MAX_HEADER_BYTES = 200_000
 MAX_TEXT = 2_000_000
+_MOST_SIGNED_LAYERS = 3
 CUT_NOTE = "\n\n[The rest of this very long mail is not shown.]"
 _MAIL_HEADERS = frozenset(
     ["from", "to", "subject", "date", "message-id", "received", "content-type", "mime-version", "return-path"]
@@ -56,6 +60,18 @@ _BASE64_BODY = re.compile(
 
 def parse(raw: bytes, attachment_data: bool = True) -> Mail:
     """Reads a whole, cut or header-only mail. Without `attachment_data`, attachments are only listed."""
+    try:
+        return _parse(raw, attachment_data, _MOST_SIGNED_LAYERS)
+    except ParseError as error:
+        reason = str(error).removeprefix("Message parsing error: ")[:200]
+        raise UnreadableMail(f"This mail is damaged ({reason}).") from error
+    except UnreadableMail:
+        raise
+    except Exception as error:  # each pass over mail skips an unreadable one, and would stop at anything else
+        raise UnreadableMail(f"Reading this mail failed ({type(error).__name__}).") from error
+
+
+def _parse(raw: bytes, attachment_data: bool, layers: int) -> Mail:
     if len(raw) > MAX_BYTES:
         raise UnreadableMail("This mail is larger than the 100 MB that Sayso reads.")
     if b"\n" not in raw:  # as old Mac programs saved it
@@ -67,11 +83,28 @@ def parse(raw: bytes, attachment_data: bool = True) -> Mail:
     # Listing a mail needs only its text, which comes first.
     if _PADDED_ENCODING.search(raw, 0, len(raw) if attachment_data else 32_000):
         raw = _PADDED_ENCODING.sub(rb"\1", raw)
-    try:
-        return _read(raw.removeprefix(b"\xef\xbb\xbf").lstrip().removesuffix(b"\r"), attachment_data)
-    except ParseError as error:
-        reason = str(error).removeprefix("Message parsing error: ")[:200]
-        raise UnreadableMail(f"This mail is damaged ({reason}).") from error
+    raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip().removesuffix(b"\r")
+    mail = _read(raw, attachment_data)
+    if looks_misread(mail) and (mended := mend_headers(raw)) != raw:
+        with suppress(ParseError, UnreadableMail):
+            mail, raw = _read(mended, attachment_data), mended
+    if layers and any(map(smime.may_hold_mail, mail.attachments)):
+        files = mail.attachments if attachment_data else _read(raw, True).attachments
+        _open_signed(mail, files, attachment_data, layers - 1)
+    return mail
+
+
+def _open_signed(mail: Mail, files: list[Attachment], attachment_data: bool, layers: int) -> None:
+    """Puts what the first signed part holds in its place. `files` are the attachments with their data."""
+    for index, file in enumerate(files):
+        if smime.may_hold_mail(file) and (part := smime.signed_part(file.data)):
+            with suppress(ParseError, UnreadableMail):
+                inner = _parse(b"MIME-Version: 1.0\r\n" + part, attachment_data, layers)
+                mail.text = f"{inner.text}\n\n{mail.text}".strip()
+                mail.new_text = new_text(mail.text, mail.sender.name)
+                mail.attachments[index : index + 1] = inner.attachments
+                mail.damaged += inner.damaged
+            return
 
 
 def _is_stuffed(raw: bytes) -> bool:
