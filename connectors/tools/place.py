@@ -15,6 +15,11 @@ from connectors.errors import SaysoError
 
 LONGEST_SECONDS = 3600
 _URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?][!-~]*)?", re.IGNORECASE | re.ASCII)
+# A shell's start-up files add these, so an app that is started from Finder or a menu lacks them.
+_USUAL_FOLDERS = (
+    "~/.local/bin", "~/.cargo/bin", "~/.volta/bin", "~/.bun/bin", "~/.asdf/shims",
+    "~/.local/share/mise/shims", "/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin",
+)  # fmt: skip
 _SHELL_SYNTAX = {"&&", "||", "|", "&", ">", ">>", "<", "2>", "2>&1"}
 
 
@@ -75,13 +80,27 @@ class Place:
         if not os.path.isdir(folder):  # noqa: PTH112 (Path raises for a name that is too long)
             raise SaysoError(f"{folder} is not a folder.", "Choose the folder that it should run in.")
         program, *rest = map(_expanded, self.command)
-        found = shutil.which(program if Path(program).name == program else folder / program)
+        found = shutil.which(
+            program if Path(program).name == program else folder / program, path=search_path()
+        )
         if not found:
             raise SaysoError(
                 f"The program “{program}” was not found, or may not be run.",
                 "Install it, or give its full path.",
             )
         return replace(self, command=(str(Path(found).absolute()), *rest), folder=str(folder))
+
+
+def search_path() -> str:
+    """Where to look for a tool's program, and for the programs that it starts, as npx starts node."""
+    folders = os.get_exec_path()
+    if sys.platform != "win32":
+        nodes = Path.home().glob(".nvm/versions/node/*/bin")
+        newest_first = sorted(
+            nodes, key=lambda one: [*map(int, re.findall(r"\d+", one.parent.name))], reverse=True
+        )
+        folders += [*map(_expanded, _USUAL_FOLDERS), *map(str, newest_first)]
+    return os.pathsep.join(dict.fromkeys(folders))
 
 
 def split(typed: str) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ import psutil
 
 from connectors.errors import OutcomeUnknown, SaysoError
 from connectors.tools.call import LONGEST_RESULT, Call, Result, fit_to_keep
+from connectors.tools.place import search_path
 
 
 def run(call: Call, secrets: Mapping[str, str], before: Callable[[], None]) -> Result:
@@ -25,7 +26,7 @@ def run(call: Call, secrets: Mapping[str, str], before: Callable[[], None]) -> R
         process = subprocess.Popen(
             call.argument_list(),
             cwd=call.place.folder,
-            env={**os.environ, **secrets},
+            env={**os.environ, "PATH": search_path(), **secrets},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

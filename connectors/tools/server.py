@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from connectors.errors import Cancelled, OutcomeUnknown, SaysoError, Unavailable
 from connectors.installation import version
 from connectors.tools.call import AskPerson, Call, Definition, InputRequest, Redefined, Result, fit_to_keep
-from connectors.tools.place import Place
+from connectors.tools.place import Place, search_path
 from connectors.tools.program import not_started
 
 T = TypeVar("T")
@@ -119,7 +119,8 @@ class _Visit:
         place, secrets = self._place, dict(self._secrets)
         if not place.url:
             program, *arguments = place.command
-            started = StdioServerParameters(command=program, args=arguments, env=secrets, cwd=place.folder)
+            env = {"PATH": search_path(), **secrets}
+            started = StdioServerParameters(command=program, args=arguments, env=env, cwd=place.folder)
             async with stdio_client(started, cast(TextIO, errors)) as streams:
                 yield streams
             return
