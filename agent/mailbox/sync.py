@@ -234,6 +234,8 @@ class _Pass:
         """Drops what left the folder. Returns the UIDs that the cache lacks, and the highest of all."""
         cached = self._index.uids(folder, lowest)
         present = imap.uids(lowest) if selected.exists else set()
+        if present and imap.is_gmail and folder.role == "archive":
+            present -= imap.gmail_drafts(lowest)
         # A mail newer than this view of the folder was stored by another sync, and has not left.
         if left := {uid for uid in cached - present if not selected.uidnext or uid < selected.uidnext}:
             self._index.remove(folder, left)

@@ -1,6 +1,7 @@
 """Hands a mail to the SMTP server, and says exactly what is known about the outcome."""
 
 import asyncio
+import re
 from collections.abc import Callable
 
 from aiosmtplib import SMTP, SMTPDataError, SMTPResponseException
@@ -11,6 +12,8 @@ from connectors.mail.smtp import refusal, signed_in
 
 # RFC 5321 gives the server this long to answer the final dot.
 _FINAL_ANSWER_SECONDS = 600
+_TOO_MANY = re.compile(r"\b[45]\.5\.3\b|too many recipients", re.I)
+_NO_ROOM = re.compile(r"\b4\.(2\.2|3\.1)\b|quota|full|storage", re.I)
 
 
 def send(
@@ -66,13 +69,25 @@ async def _address(client: SMTP, host: str, sender: str, recipients: list[str], 
         options.append("BODY=8BITMIME")
     if client.supports_extension("size"):
         options.append(f"SIZE={len(data)}")
-    address = sender
+    address, accepted = sender, 0
     try:
         await client.mail(sender, options=options, encoding="utf-8")
         for address in recipients:
             await client.rcpt(address, encoding="utf-8")
+            accepted += 1
     except SMTPResponseException as error:
+        if accepted and _means_too_many(error):
+            raise SaysoError(
+                f"{host} takes only {accepted} recipient{'s' * (accepted > 1)} for one mail, and this one "
+                f"has {len(recipients)}.",
+                "Nothing was sent. Send it to fewer people at a time.",
+            ) from error
         what = f"mail from {address}" if address is sender else f"the recipient {address}"
         raise refusal(f"{host} refused {what}", error) from error
     except ValueError as error:
         raise SaysoError(f"{address!r} is not a mail address.", "Nothing was sent.") from error
+
+
+def _means_too_many(error: SMTPResponseException) -> bool:
+    """RFC 5321 has 452 for this and for a full mailbox. Older servers say 552."""
+    return bool(_TOO_MANY.search(error.message) or (error.code == 452 and not _NO_ROOM.search(error.message)))

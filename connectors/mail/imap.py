@@ -25,14 +25,17 @@ imaplib._MAXLINE = 64_000_000  # type: ignore[attr-defined]
 _ANSWER_SECONDS = 60
 _ALIVE_SECONDS = 5
 _TEMPORARY = re.compile(r"\[(UNAVAILABLE|INUSE|SERVERBUG)\]|try again later", re.I)
+# Outlook says this now and then to a good login, and always to one that may not use IMAP.
+_NOT_CONNECTED = "authenticated but not connected"
+_OVER_QUOTA = re.compile(r"\[OVERQUOTA\]|bandwidth", re.I)
 _THROTTLED = re.compile(r"\[(LIMIT|THROTTLED)\]|too many|backoff time|bandwidth", re.I)
 _BACK_OFF = re.compile(r"backoff time:? (\d{1,12}) milli", re.I)
-_USUAL_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 60.0, 3600.0
+_USUAL_PAUSE_SECONDS, _QUOTA_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 60.0, 1800.0, 3600.0
 _UID = re.compile(rb"[( ]UID (\d+)", re.I)
 _SIZE = re.compile(rb"RFC822\.SIZE (\d+)", re.I)
 _FLAGS = re.compile(rb"FLAGS \(([^)]*)\)", re.I)
 _ARRIVED = re.compile(rb'INTERNALDATE "([^"]+)"', re.I)
-_EMPTY_BODY = re.compile(rb'BODY\[\](<0>)? ""', re.I)
+_QUOTED_BODY = re.compile(rb'BODY\[[^\]]*\](?:<0>)? "((?:[^"\\]|\\.)*+)"', re.I)
 
 
 class Refused(Unavailable):
@@ -79,6 +82,10 @@ class Imap:
                 raise
             self.login = replace(self.login, password=self.login.renew(self.login.password))
             self._connect()
+        except Refused as error:
+            if _NOT_CONNECTED not in error.headline:
+                raise
+            self._connect()
 
     def _connect(self) -> None:
         self.close()
@@ -107,6 +114,9 @@ class Imap:
                 self.can_idle: bool = client.has_capability("IDLE")
                 # Yahoo and AOL, the only ones with this capability, show just a folder's newest mails.
                 self.hides_old_mail: bool = client.has_capability("XYMHIGHESTMODSEQ")
+                limits = re.findall(rb"\bMESSAGELIMIT=([1-9]\d*)", b" ".join(client.capabilities()))
+                self._most_found = int(limits[0]) if limits else None
+                self._is_exchange = b"Microsoft Exchange" in (client.welcome or b"")
         except BaseException:
             self.close()
             raise
@@ -134,7 +144,12 @@ class Imap:
 
     def folders(self) -> dict[str, Role]:
         """The folders worth reading."""
-        return assign_roles(self._listed(), self.is_gmail)
+        not_own = []
+        with suppress(Refused), self._explaining():
+            if self._client.has_capability("NAMESPACE"):
+                _, others, shared = self._client.namespace()
+                not_own = [prefix for prefix, _ in (*(others or ()), *(shared or ())) if prefix]
+        return assign_roles(self._listed(), self.is_gmail, self._is_exchange, not_own)
 
     def drafts_folder(self) -> str | None:
         listed = self._listed()
@@ -149,20 +164,43 @@ class Imap:
         return Selected(found.get(b"UIDVALIDITY", 0), found.get(b"EXISTS", 0), found.get(b"UIDNEXT"))
 
     def uids(self, lowest: int = 1, *criteria: str | date) -> set[int]:
-        with self._explaining():
-            found = self._client.search(["UID", f"{lowest}:*", *criteria])
+        found = self.search("UID", f"{lowest}:*", *criteria)
         return {uid for uid in found if uid >= lowest}  # "n:*" matches the last mail whatever n is
+
+    def search(self, *criteria: object) -> set[int]:
+        """Yahoo gives only the newest 1,000 matches and does not say so, so the older are asked for again."""
+        with self._explaining():
+            found = set(page := self._client.search(list(criteria)))
+            while self._most_found and len(page) >= self._most_found and (below := min(found) - 1):
+                page = set(self._client.search([*criteria, "UID", f"1:{below}"])) - found
+                found |= page
+        return found
+
+    def gmail_drafts(self, lowest: int) -> set[int]:
+        """Those in the open folder. Gmail does not flag the drafts that are written on its site."""
+        found = self.uids(lowest, "DRAFT")
+        with suppress(Refused):
+            found |= self.uids(lowest, "X-GM-RAW", "in:drafts")
+        return found
 
     def lowest_uid(self) -> int:
         with self._explaining():
             return int(min(self._client.search(["1"]), default=1))
 
     def has_message_id(self, message_id: str) -> bool:
-        # Outlook may give a sent mail an id of its own, and keeps ours in the second header.
-        headers = ("Message-ID", "X-Microsoft-Original-Message-ID")
-        charset = None if message_id.isascii() else "UTF-8"
-        with self._explaining():
-            return any(self._client.search(["HEADER", name, message_id], charset) for name in headers)
+        def is_in(header: str) -> bool:
+            charset = None if message_id.isascii() else "UTF-8"
+            with self._explaining():
+                return bool(self._client.search(["HEADER", header, message_id], charset))
+
+        if is_in("Message-ID"):
+            return True
+        try:  # Outlook may give a sent mail an id of its own, and keeps ours here.
+            return is_in("X-Microsoft-Original-Message-ID")
+        except Refused:  # Yahoo searches only the headers that it knows
+            if self._is_exchange:
+                raise
+            return False
 
     def fetch(self, uids: Sequence[int], limit: int | None = None) -> list[Fetched]:
         """At most `limit` bytes of each mail. Those that the server does not hand over are left out."""
@@ -263,7 +301,12 @@ class Imap:
             cause = error.__context__
             if isinstance(cause, IMAPClient.AbortError):
                 raise cause from None
-            if _TEMPORARY.search(str(error)) or _THROTTLED.search(str(error)):
+            if _NOT_CONNECTED in str(error):
+                raise Refused(
+                    f"{self._host} did not let Sayso in ({_answer(error)}).",
+                    "This usually passes. If it lasts, check that IMAP is switched on for this account.",
+                ) from error
+            if any(passing.search(str(error)) for passing in (_TEMPORARY, _THROTTLED, _OVER_QUOTA)):
                 raise
             raise login_refused(self.login, _answer(error)) from error
 
@@ -271,20 +314,28 @@ class Imap:
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, UnicodeError, IMAPClient.AbortError) as error:
+        except (OSError, UnicodeError) as error:
+            raise tls.link_failure(self._host, error) from error
+        except IMAPClient.AbortError as error:
+            # A server that hangs up may say why in its BYE.
+            if _THROTTLED.search(str(error)) or _OVER_QUOTA.search(str(error)):
+                raise self._throttled(error) from error
             raise tls.link_failure(self._host, error) from error
         except IMAPClient.Error as error:
             if _THROTTLED.search(str(error)):
-                asked = _BACK_OFF.search(str(error))
-                seconds = min(int(asked[1]) / 1000, _LONGEST_PAUSE_SECONDS) if asked else _USUAL_PAUSE_SECONDS
-                headline = f"{self._host} is busy ({_answer(error)})."
-                raise Throttled(headline, "Try again later.", seconds) from error
+                raise self._throttled(error) from error
             if "AccessTokenExpired" in str(error):  # Outlook then refuses everything on this connection
                 self.close()
                 raise tls.link_failure(self._host, error) from error
             raise Refused(
                 f"{self._host} refused a request ({_answer(error)}).", "Try again later."
             ) from error
+
+    def _throttled(self, error: Exception) -> Throttled:
+        seconds = _QUOTA_PAUSE_SECONDS if _OVER_QUOTA.search(str(error)) else _USUAL_PAUSE_SECONDS
+        if asked := _BACK_OFF.search(str(error)):
+            seconds = min(int(asked[1]) / 1000, _LONGEST_PAUSE_SECONDS)
+        return Throttled(f"{self._host} is busy ({_answer(error)}).", "Try again later.", seconds)
 
 
 def check(login: Login) -> None:
@@ -314,8 +365,8 @@ def _read_fetched(parts: list[Any], limit: int | None) -> Iterator[Fetched]:
     for part in remaining:
         if isinstance(part, tuple):
             text, raw = part[0] + next(remaining), part[1]
-        elif part and _EMPTY_BODY.search(part):
-            text, raw = part, b""
+        elif part and (quoted := _QUOTED_BODY.search(part)):  # a short body may come as a string
+            text, raw = part[: quoted.start()] + part[quoted.end() :], re.sub(rb"\\(.)", rb"\1", quoted[1])
         else:
             continue
         if uid := _UID.search(text):

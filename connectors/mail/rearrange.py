@@ -3,18 +3,17 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from connectors.errors import SaysoError
 from connectors.mail.imap import Imap, Refused, Selected
+from connectors.mail.roles import TRASH_NAMES
 
 _NAMES = {
     "archive": ("archive", "archives", "archiv", "archivo", "archivio", "archief", "arquivo"),
-    "trash": (
-        "trash", "bin", "deleted items", "deleted messages", "papierkorb", "gelöscht", "gelöschte elemente",
-        "corbeille", "papelera", "lixeira", "cestino", "prullenbak", "kosz", "корзина", "已删除", "ゴミ箱",
-    ),
-}  # fmt: skip
+    "trash": TRASH_NAMES.split("|"),
+}
 _NO_LABEL = {r"\noselect", r"\nonexistent", r"\sent", r"\drafts", r"\trash", r"\junk", r"\flagged"}
 _HEAD_BYTES = 256 * 1024
 _UIDS_PER_COMMAND = 500
@@ -78,7 +77,7 @@ class Rearranger:
         found = {
             uid: numbered[uid]
             for some in _in_runs(numbered)
-            for uid in self._search("UID", ",".join(map(str, some)), "UNDELETED")
+            for uid in self.imap.search("UID", ",".join(map(str, some)), "UNDELETED")
             if uid in numbered
         }
         renumbered = (copy for copy in copies if numbered.get(copy.uid) != copy)
@@ -90,10 +89,12 @@ class Rearranger:
 
         arrived = datetime.fromisoformat(copy.arrived)
         if copy.message_id and copy.message_id.isascii() and copy.message_id.isprintable():
-            candidates = self._search("UNDELETED", "HEADER", "Message-ID", copy.message_id.strip("<>"))
+            # iCloud finds an id only with its brackets, and some mails have none.
+            by_id = partial(self.imap.search, "UNDELETED", "HEADER", "Message-ID")
+            candidates = by_id(copy.message_id) or by_id(copy.message_id.strip("<>"))
         else:
             days = [(arrived + timedelta(days=away)).date() for away in (-1, 2)]
-            candidates = self._search("UNDELETED", "SINCE", days[0], "BEFORE", days[1])
+            candidates = self.imap.search("UNDELETED", "SINCE", days[0], "BEFORE", days[1])
         then = [
             mail.uid for some in _in_runs(candidates) for mail in self.imap.fetch(some, 1)
             if mail.arrived == arrived
@@ -138,7 +139,7 @@ class Rearranger:
                     client.uid_expunge(some)
 
     def flagged(self) -> set[int]:
-        return set(self._search("FLAGGED"))
+        return self.imap.search("FLAGGED")
 
     def flag(self, uids: Collection[int], on: bool) -> None:
         for some in _in_runs(uids):
@@ -156,10 +157,6 @@ class Rearranger:
     @property
     def _client(self) -> Any:
         return self.imap._client
-
-    def _search(self, *criteria: object) -> list[int]:
-        with self.imap._explaining():
-            return list(self._client.search(list(criteria)))
 
     def _listed(self) -> dict[str, set[str]]:
         return {folder.name: folder.flags for folder in self.imap._listed()}

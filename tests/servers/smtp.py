@@ -30,11 +30,13 @@ class SmtpServer:
     """
 
     host = HOST
+    too_many = "452 4.5.3 Error: too many recipients"
 
     def __init__(self, ca):
         self.received = []
         self.faults = {}
         self.refused_recipients = {}
+        self.most_recipients = 100
         self.passwords = {}
         self.on_received = None
         self.token_owner = lambda token: None
@@ -79,6 +81,8 @@ class SmtpServer:
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.refused_recipients:
             return self.refused_recipients[address]
+        if len(envelope.rcpt_tos) >= self.most_recipients:
+            return self.too_many
         envelope.rcpt_tos.append(address)
         return "250 OK"
 

@@ -85,3 +85,18 @@ def test_no_password_goes_to_an_unproven_or_unencrypted_server(login, smtp_serve
     smtp_server.faults["ehlo"] = "250-localhost\r\n250 AUTH PLAIN"
     with pytest.raises(Untrusted, match="no encryption"):
         send(login)
+
+
+@pytest.mark.parametrize("answer", ["452 4.5.3 Error", "452 Not so many", "552 Too many recipients"])
+def test_too_many_recipients_is_one_final_failure_that_blames_nobody(login, smtp_server, answer):
+    smtp_server.most_recipients, smtp_server.too_many = 20, answer
+    with pytest.raises(SaysoError, match=r"only 20 recipients.* has 25") as raised:
+        send(login, pytest.fail, [f"guest{number}@example.com" for number in range(25)])
+    assert type(raised.value) is SaysoError and "guest" not in str(raised.value)
+    assert smtp_server.received == []
+
+
+def test_a_full_mailbox_is_not_taken_for_too_many_recipients(login, smtp_server):
+    smtp_server.refused_recipients["bo@example.com"] = "452 4.2.2 Over quota"
+    with pytest.raises(Unavailable, match="bo@example"):
+        send(login, pytest.fail)
