@@ -13,8 +13,10 @@ if sys.version_info < (3, 11):  # noqa: UP036 - this script is what an old Pytho
 import hashlib
 import importlib.util
 import os
+import platform
 import signal
 import subprocess
+import sysconfig
 import venv
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -65,7 +67,22 @@ def install_into(folder: Path, *wanted: str) -> None:
     uv: list[str | Path] = [python, "-m", "uv", "pip", "install", "--quiet", "--python", folder]
     # uv is much quicker, but does not know the mirror or certificates that pip may be set up with.
     if not ((succeeds(*pip, "uv") and succeeds(*uv, *wanted)) or succeeds(*pip, *wanted)):
-        sys.exit("The libraries could not be installed. Check the message above and your connection.")
+        sys.exit(f"The libraries could not be installed. {likely_cause()}")
+
+
+def likely_cause() -> str:
+    """Asked only after a failure, since the missing builds may have been published by now."""
+    if sys.platform == "darwin" and platform.machine() == "x86_64":
+        return (
+            "Some are not published for Intel Macs. On a Mac with Apple silicon, "
+            "use a Python that does not run under Rosetta."
+        )
+    if sysconfig.get_platform() == "win-arm64":
+        return "Some are not published for Windows on ARM. Try the x64 Python from python.org."
+    if sys.version_info >= (3, 15):
+        version = f"Python 3.{sys.version_info[1]}"
+        return f"Some are not published for {version} yet. Delete .venv and use Python 3.14."
+    return "Check the message above and your connection."
 
 
 def install_project(*, for_tests: bool) -> None:

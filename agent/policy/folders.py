@@ -72,6 +72,7 @@ class Folders:
         with self._telling:
             if (before := set(self.skipped())) != skipped:
                 self._settings.set(_SKIPPED, sorted(skipped))
+                self._events.changed.emit("skipped files")
         if new := sorted(skipped - before):
             more = f" And {len(new) - _MOST_TOLD} more." if len(new) > _MOST_TOLD else ""
             self._events.notice.emit(

@@ -19,6 +19,7 @@ from connectors import installation, machine
 from connectors.disk import for_people
 from connectors.errors import SaysoError
 from desktop_app.channel import Message, Server, ask_tray
+from desktop_app.shell.reopening import when_reopened
 from desktop_app.widgets import theme
 from desktop_app.widgets.tasks import in_background, on_gui_thread
 
@@ -128,6 +129,8 @@ class _Start:
         in_background(windows, windows.background.start, failed=self._refuse)
         windows.get_ready()
         self._shortcut = windows.shortcut
+        if sys.platform == "darwin":
+            when_reopened(self._app, windows.show_main)
         if self._request["handler"] != "windows:raise_main":
             in_background(
                 windows,

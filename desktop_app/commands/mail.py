@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from agent.app.passes import PartlyDone
 from agent.base.origin import Origin
 from agent.drafting.new_mail import new_mail
 from agent.mailbox.identity import identity_for
@@ -54,7 +55,13 @@ def work(call: Call) -> None:
     _sync_all(call)
     core.questions.expire_overdue()
     core.reminders.raise_due()
-    core.passes.run_all(call.progress)
+    try:
+        core.passes.run_all(call.progress)
+    except PartlyDone as error:
+        for problem in error.problems:
+            call.fail(str(problem))
+    for skipped in core.folders.skipped():
+        call.note(skipped)
     core.runner.retry_now()
     if core.runner.ready():
         ensure_model(call)

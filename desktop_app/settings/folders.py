@@ -1,5 +1,6 @@
 """The folders that Sayso reads, and the choice to back each of them up."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.text import file_size
 from desktop_app.widgets.watcher import Watcher
 
+_MOST_SKIPPED = 10
 _ABOUT = (
     "Sayso reads these folders to find bills and to answer your questions. "
     "It deletes nothing in them without your say-so."
@@ -54,11 +56,18 @@ class FolderSettings(QWidget):
         self._cards = column()
         self.task = TaskBar()
         add = button("&Add a folder…", self._choose)
-        column(Label(_ABOUT, muted=True), self.task, self._cards, row(add, None), None, on=self)
+        self.skipped = Banner("", "warning")
+        column(Label(_ABOUT, muted=True), self.task, self.skipped, self._cards, row(add, None), None, on=self)
         watcher.watch(self, {"folders"}, self._load, self._show, self.task.banner.error)
+        watcher.watch(self, {"skipped files"}, folders.skipped, self._show_skipped, self.task.banner.error)
+
+    def _show_skipped(self, skipped: list[str]) -> None:
+        more = [f"And {len(skipped) - _MOST_SKIPPED} more."] if len(skipped) > _MOST_SKIPPED else []
+        self.skipped.say("\n".join(skipped[:_MOST_SKIPPED] + more), "warning")
 
     def _load(self) -> list[tuple[Folder, bool]]:
-        return [(folder, folder.path.is_dir()) for folder in self._folders.all()]
+        # Path.is_dir raises for want of permission.
+        return [(folder, os.path.isdir(folder.path)) for folder in self._folders.all()]  # noqa: PTH112
 
     def _show(self, folders: list[tuple[Folder, bool]]) -> None:
         if folders != self._shown:

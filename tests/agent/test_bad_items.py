@@ -17,6 +17,7 @@ from connectors.backup.scan import scan
 from connectors.errors import Cancelled, Unavailable
 from connectors.progress import Progress
 from tests.support.bill_papers import page
+from tests.support.commands import call
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 
@@ -172,3 +173,11 @@ def test_a_mail_that_a_reader_fails_on_is_named_and_the_others_are_read(office):
         f"Reading the inbox of {office.address}",
         "Skipped the mail “0” from maya@harbour.example",
     ]
+
+
+def test_work_names_what_failed_and_still_lists_the_queue(office):
+    office.receive("Hi,\n\nCan we meet on Thursday?\n\nMaya")
+    passes = office.core.passes
+    passes.jobs = [replace(passes.jobs[0], title="A pass", work=failing(KeyError()), without_it="")]
+    rows, errors = call(office.core, "work")
+    assert (len(rows), errors) == (1, ["A pass: Something unexpected went wrong (KeyError)."])

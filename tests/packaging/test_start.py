@@ -2,6 +2,7 @@ import importlib
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -41,6 +42,28 @@ def test_a_failed_installation_is_not_remembered_as_done(start, monkeypatch):
     with pytest.raises(SystemExit, match="could not be installed"):
         start.install_project(for_tests=False)
     assert not start.STAMP.exists()
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "build", "minor", "told"),
+    [
+        ("darwin", "x86_64", "macosx-10.9-universal2", 13, "Intel Macs"),
+        ("win32", "ARM64", "win-arm64", 13, "Windows on ARM"),
+        ("linux", "x86_64", "linux-x86_64", 15, "Python 3.15"),
+        ("win32", "ARM64", "win-amd64", 14, "your connection"),
+    ],
+)
+def test_missing_builds_are_not_blamed_on_the_connection(
+    start, monkeypatch, system, machine, build, minor, told
+):
+    monkeypatch.setattr(start, "succeeds", lambda *_, **__: False)
+    monkeypatch.setattr(
+        start, "sys", SimpleNamespace(platform=system, version_info=(3, minor), exit=sys.exit)
+    )
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    monkeypatch.setattr("sysconfig.get_platform", lambda: build)
+    with pytest.raises(SystemExit, match=told):
+        start.install_into(start.VENV, ".")
 
 
 def test_one_failed_check_fails_the_run_but_does_not_stop_it(start, monkeypatch):
