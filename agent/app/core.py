@@ -33,11 +33,13 @@ from agent.oversight.account_removal import AccountRemover
 from agent.oversight.activity import Activity
 from agent.oversight.drills import Drills
 from agent.oversight.insights import InsightFinder
+from agent.oversight.listing import Listing
 from agent.oversight.restored import distrust_if_restored
 from agent.oversight.safeguards import Safeguards
+from agent.oversight.wrong_clock import mend_after_wrong_clock
 from agent.payments.banks.banks import Banks
 from agent.payments.banks.matching import Matcher
-from agent.payments.bills import in_mail
+from agent.payments.bills import in_mail, still_to_pay
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.in_folders import FolderFinder
 from agent.payments.bills.searches import Searches
@@ -147,6 +149,7 @@ class Core:
         self.bills_in_folders = FolderFinder(policy, self.folders, searches, bills, self._slow_bill_reader)
         self.matcher = Matcher(database, events, gate, bills)
         self.banks = Banks(database, self.settings, events, self.questions, self.payers, self.matcher)
+        self.still_to_pay = still_to_pay.StillToPay(database, self.runner, policy, bills)
         self.dropped = DroppedFiles(self.originals, bills, self.banks)
 
     def _build_features(self) -> None:
@@ -237,7 +240,9 @@ class Core:
         self.safeguards = Safeguards(database, self.policy, self.bills)
         self.activity = Activity(database, self.journal)
         self.insights = InsightFinder(database, settings, mailbox, self.policy, self.confidence)
-        self.account_remover = AccountRemover(events, self.gate, self.runner, self.accounts, mailbox)
+        self.account_remover = AccountRemover(events, self.gate, self.runner, self.accounts, self.cache)
+        self.listing = Listing(self.gate, self.cache)
+        self._mend_clock = partial(mend_after_wrong_clock, database, self.runner, self.bills)
         self.summaries = summary.Summaries(
             database,
             settings,
@@ -268,6 +273,7 @@ class Core:
             tools.SKILL: self.tools.by_hand,
             assistant.SKILL: self.assistant.carry_out,
             reminders.SKILL: self.reminders.remind,
+            still_to_pay.SKILL: self.still_to_pay.run,
         }
         self.journal.undoers = {
             SETTLED: self._settling.undo,
@@ -283,6 +289,7 @@ class Core:
             self.mailbox,
             self.syncer,
             first=[
+                self._mend_clock,
                 self.gate.withdraw_obsolete,
                 self.reply_starter.drop_answered,
                 self.follow_ups.withdraw_answered,
@@ -291,6 +298,7 @@ class Core:
             # Sorting needs to know of bills, and rules and replies need the sorting.
             readers=[
                 self.bills_in_mail.read_inbox,
+                lambda *_: self.still_to_pay.ask(),
                 self.triage.sort_recent,
                 self.tidying.apply_rules,
                 self.reply_starter.start_replies,
@@ -306,6 +314,7 @@ class Core:
         """The tray runs each when it is due, and `sayso work` runs all in this order."""
         hour, day = timedelta(hours=1), timedelta(days=1)
         return [
+            Job("clock", "Checking the clock", lambda _: self._mend_clock(), hour),
             Job(
                 SEARCH_MODELS_JOB, "Preparing for your questions", self.library.models.fetch, hour,
                 heavy=True, without_it="Answering without the ranking model.",
@@ -323,6 +332,7 @@ class Core:
                 "bills in folders", "Looking for bills in folders", self.bills_in_folders.read_all,
                 timedelta(minutes=2), woken_by=("folders",),
             ),
+            Job("still to pay", "Asking about earlier bills", lambda _: self.still_to_pay.ask(), hour / 12),
             Job(
                 "sorting", "Learning to sort your mail", self.triage.prepare, hour, heavy=True,
                 woken_by=("accounts",), without_it=WITHOUT_MODEL,

@@ -1,17 +1,14 @@
 """The yes. Only the approval dialog may import this module."""
 
 from collections.abc import Mapping
-from datetime import timedelta
 
 from agent.base import clock
-from agent.gate import states
-from agent.gate.audit import PERSON
+from agent.gate import states, transitions
+from agent.gate.audit import PERSON, SAYSO
 from agent.gate.gate import Gate, Review
 from agent.gate.kind import Response
 from agent.store.tables import State
 from connectors.errors import SaysoError
-
-UNDO_WINDOW = timedelta(seconds=10)
 
 
 def approve(gate: Gate, drawn: Review, responses: Mapping[str, Response], seconds_shown: float) -> None:
@@ -22,11 +19,19 @@ def approve(gate: Gate, drawn: Review, responses: Mapping[str, Response], second
     for caution in current.cautions:
         if not caution.satisfied_by(responses.get(caution.key)):
             raise SaysoError("One warning still needs your attention.", caution.text)
+    # The window may have stood open for hours. What it does not draw, a mail's Date, is renewed.
+    kind, fresh = current.kind, current.kind.freshen(current.content)
+    same_place = fresh.destination == current.content.destination
+    renews = fresh != current.content and same_place and kind.show(fresh) == current.view
     with gate.change() as session:
         action = states.expect(session, drawn.action.id, State.WAITING, digest=drawn.digest)
-        warnings = [caution.code for caution in drawn.cautions]
-        seconds = round(seconds_shown, 1)
-        states.move(session, action, State.APPROVED, "approved", PERSON, warnings=warnings, seconds=seconds)
-        action.approved_digest, action.approved_warnings = drawn.digest, drawn.warning_keys
-        action.approved_at = clock.now()
-        action.due_at = action.approved_at + UNDO_WINDOW
+        if current.digest != drawn.digest:
+            raise states.Changed()
+        if renews:
+            gate.add_version(session, action, fresh, SAYSO)
+            states.log(session, action, "renewed", SAYSO)
+        action.approved_digest, action.approved_warnings = action.digest, drawn.warning_keys
+        action.approved_at, action.tries = clock.now(), 0
+        facts = {"warnings": [caution.code for caution in drawn.cautions], "seconds": round(seconds_shown, 1)}
+        transitions.move(session, action, State.APPROVED, "approved", PERSON, "", **facts)
+        action.due_at = action.approved_at + kind.undo_time(current.content)

@@ -12,10 +12,10 @@ from sqlmodel import col, select
 from agent.base import clock
 from agent.base.events import Notice
 from agent.base.worker import Worker
-from agent.gate import states
+from agent.gate import restored, states, transitions
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Gate, Review
-from agent.gate.kind import Attempt, Content, Kind, Outcome
+from agent.gate.kind import UNDO_TIME, Attempt, Content, Kind, Outcome
 from agent.store.tables import Action, State
 from connectors.errors import OutcomeUnknown, SaysoError, Unavailable
 from connectors.irreversible import Effects
@@ -59,7 +59,15 @@ class Executor:
     def _scheduled(self) -> list[Action]:
         with self._gate.database.read() as session:
             query = select(Action).where(col(Action.due_at).is_not(None)).order_by(col(Action.due_at))
-            return list(session.exec(query))
+            scheduled = list(session.exec(query))
+        return [self._rescheduled(action) if _waits_too_long(action) else action for action in scheduled]
+
+    def _rescheduled(self, action: Action) -> Action:
+        """The clock was set back. How much of the undo time had passed is unknown, so it starts again."""
+        with self._gate.change() as session:
+            if _waits_too_long(current := session.get_one(Action, action.id)):
+                current.due_at = clock.now() + UNDO_TIME
+            return current
 
     def _is_due(self, action: Action) -> bool:
         if action.state == State.APPROVED and self._has_lapsed(action):
@@ -79,7 +87,8 @@ class Executor:
             if action.id in self._busy or not self._is_due(action):
                 continue
             kind, content = self._load(action)
-            lane = kind.lane(content) if action.state == State.APPROVED else f"after {action.id}"
+            after = "restored" if action.state == State.WAITING else f"after {action.id}"
+            lane = kind.lane(content) if action.state == State.APPROVED else after
             if lane not in list(self._busy.values()):
                 self._busy[action.id] = lane
                 threading.Thread(target=self._advance_and_wake, args=(action.id,), daemon=True).start()
@@ -158,11 +167,18 @@ class Executor:
         if reason := kind.obsolete(action):
             self._gate.withdraw(action.id, reason)
             return False
+        if restored.was_restored(action) and self._happened_since_backup(action, kind, content):
+            return False
         review: Review = self._gate.review(action.id)
         if not set(review.warning_keys) <= set(action.approved_warnings):
             self._ask_again(action, "held", "A new warning came up after your yes. Please look again.")
             return False
         return True
+
+    def _happened_since_backup(self, action: Action, kind: Kind, content: Content) -> bool:
+        if proof := kind.reconcile(action, content):
+            self._gate.withdraw(action.id, f"This was done after the backup was made. {proof.note}")
+        return proof is not None
 
     def _commit(self, action: Action, digest: str) -> None:
         if self._paused() or action.id in self._gate.unsaved_undos:
@@ -173,12 +189,12 @@ class Executor:
             window_over = current.due_at is not None and current.due_at <= clock.now()
             if not same_yes or not window_over or self._has_lapsed(current):
                 raise states.Changed()
-            states.move(session, current, State.SENDING, "attempted", SAYSO)
+            transitions.move(session, current, State.SENDING, "attempted", SAYSO)
 
     def _ask_again(self, action: Action, event: str, note: str) -> None:
         with self._gate.change() as session:
             current = states.expect(session, action.id, State.APPROVED, digest=action.digest)
-            states.move(session, current, State.WAITING, event, SAYSO, note)
+            transitions.move(session, current, State.WAITING, event, SAYSO, note)
             current.needs_attention = True
         self._tell(f"Not {self._gate.kinds[action.kind].past}", current)
 
@@ -187,7 +203,7 @@ class Executor:
             state = State.SENDING if committed else State.APPROVED
             current = states.expect(session, action.id, state, digest=action.digest)
             if committed:
-                states.move(session, current, State.APPROVED, "postponed", SAYSO, note)
+                transitions.move(session, current, State.APPROVED, "postponed", SAYSO, note)
             elif current.approved_at != action.approved_at:
                 return
             elif current.note != note:
@@ -199,14 +215,14 @@ class Executor:
         with self._gate.change() as session:
             state = State.SENDING if committed else State.APPROVED
             current = states.expect(session, action.id, state, digest=action.digest)
-            states.move(session, current, State.FAILED, "failed", SAYSO, note)
+            transitions.move(session, current, State.FAILED, "failed", SAYSO, note)
             current.needs_attention = True
         self._tell(f"Not {self._gate.kinds[action.kind].past}", current)
 
     def _unknown(self, action_id: int, note: str) -> None:
         with self._gate.change() as session:
             action = states.expect(session, action_id, State.SENDING)
-            states.move(session, action, State.UNKNOWN, "unknown", SAYSO, note)
+            transitions.move(session, action, State.UNKNOWN, "unknown", SAYSO, note)
             action.needs_attention, action.due_at = True, clock.now()
         self._tell(f"Sayso cannot tell whether this was {self._gate.kinds[action.kind].past}", action)
 
@@ -218,18 +234,22 @@ class Executor:
             self._tell("One step is left for you", self._gate.get(action.id))
 
     def _follow_up(self, action: Action) -> None:
-        """Finishes a done action, or looks for proof of an unknown one. Neither can send anything."""
+        """Finishes a done action, or looks for proof of an unknown or restored one. None of it can send."""
         kind, content = self._load(action)
         finished, proof = False, None
         try:
             if action.state == State.DONE:
                 kind.finish(action, content)
                 finished = True
+            elif action.state == State.WAITING:
+                if self._happened_since_backup(action, kind, content):
+                    return
+                finished = True
             else:
                 proof = kind.reconcile(action, content)
         except Exception as error:
             log.warning("The follow-up of action %d failed: %s", action.id, type(error).__name__)
-        if proof:
+        if proof and (action.has_yes or proof.state != State.HANDED_OFF):
             self._settle(action, proof)
             return
         with self._gate.database.write() as session:
@@ -245,6 +265,11 @@ class Executor:
     def _tell(self, title: str, action: Action) -> None:
         notice = Notice(title, f"{action.summary}. {action.note}", review=True, urgent=True)
         self._gate.events.notice.emit(notice)
+
+
+def _waits_too_long(action: Action) -> bool:
+    longest = timedelta(seconds=_RETRY_SECONDS[-1]) if action.tries else UNDO_TIME
+    return action.due_at is not None and action.due_at > clock.now() + longest
 
 
 def _back_off(action: Action) -> None:

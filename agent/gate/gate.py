@@ -1,8 +1,10 @@
 """Where irreversible actions wait. Everything that can be done to one, except approving and running it."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date
 from typing import Any
 
 from sqlmodel import Session, col, select
@@ -11,13 +13,16 @@ from agent.base import clock
 from agent.base.events import Events, Notice
 from agent.base.origin import PERSON as FROM_PERSON
 from agent.base.origin import Origin
-from agent.gate import states
+from agent.gate import restored, states, transitions
 from agent.gate.audit import PERSON, SAYSO
 from agent.gate.kind import Caution, Changes, Content, Kind, Outcome, View
 from agent.store.database import Database
 from agent.store.tables import LIVE, MAYBE_HAPPENED, Action, State, Version
 from connectors.disk import CannotSave
-from connectors.errors import SaysoError
+from connectors.errors import SaysoError, Unavailable
+from connectors.visible import valid
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -97,7 +102,7 @@ class Gate:
                 return live, False
             if live.state != State.WAITING:
                 raise SaysoError("An earlier draft of this is already approved.", "Undo that one first.")
-            states.move(session, live, State.WITHDRAWN, "withdrawn", SAYSO, "Replaced by a new draft.")
+            transitions.move(session, live, State.WITHDRAWN, "withdrawn", SAYSO, "Replaced by a new draft.")
             session.flush()
         origins = {name: asdict(origin) for name, origin in proposal.origins.items()}
         action = Action(
@@ -115,7 +120,7 @@ class Gate:
         )
         session.add(action)
         session.flush()
-        self._add_version(session, action, proposal.content, proposal.proposed_by)
+        self.add_version(session, action, proposal.content, proposal.proposed_by)
         states.log(session, action, "proposed", proposal.proposed_by)
         return action, True
 
@@ -136,18 +141,42 @@ class Gate:
             action = session.get_one(Action, action_id)
             content = states.content_of(session, action)
             repeats = self._repeats(session, action)
-        kind = self.kinds[action.kind]
-        if freshen and action.state == State.WAITING and (fresh := kind.freshen(content)) != content:
-            with suppress(states.Changed), self.change() as session:
-                action = states.expect(session, action_id, State.WAITING, digest=action.digest)
-                self._add_version(session, action, fresh, SAYSO)
-                states.log(session, action, "renewed", SAYSO)
-            return self.review(action_id)
+        review = Review(action, self.kinds[action.kind], content, View(action.summary, [], {}), [])
+        if not content.payload:  # erased with its account
+            return review
+        try:
+            if freshen and action.state == State.WAITING and self._renew(review):
+                return self.review(action_id)
+            return self._drawn(review, repeats)
+        except Unavailable:
+            raise
+        except Exception:
+            log.exception("Action %d cannot be shown", action_id)
+            return self.unreadable(review)
+
+    def unreadable(self, review: Review) -> Review:
+        """Stands in for one that cannot be drawn, so that it can be denied and holds up no other."""
+        text = "Sayso cannot show what this would do, so it cannot be approved. Deny it, and ask for it anew."
+        cautions = [Caution("unreadable", text, blocks=True)] if review.action.state in LIVE else []
+        return replace(review, view=View(review.action.summary, [], {}), cautions=cautions)
+
+    def _renew(self, review: Review) -> bool:
+        if (fresh := review.kind.freshen(review.content)) == review.content:
+            return False
+        with suppress(states.Changed), self.change() as session:
+            action = states.expect(session, review.action.id, State.WAITING, digest=review.action.digest)
+            self.add_version(session, action, fresh, SAYSO)
+            states.log(session, action, "renewed", SAYSO)
+        return True
+
+    def _drawn(self, bare: Review, repeats: list[Caution]) -> Review:
+        action, kind, content = bare.action, bare.kind, bare.content
         review = Review(action, kind, content, kind.show(content), [])
         if action.state in LIVE:
             own = kind.check(action, content)
             # A kind that found the repeat itself can say more about it.
             review.cautions.extend(own if any(c.code == "duplicate" for c in own) else repeats + own)
+            review.cautions.extend(restored.cautions(action, kind))
             for check in self.checks:
                 review.cautions.extend(check(review))
         return review
@@ -164,7 +193,7 @@ class Gate:
             return
         with self.change() as session:
             action = states.expect(session, action_id, State.WAITING, digest=digest)
-            self._add_version(session, action, content, PERSON)
+            self.add_version(session, action, content, PERSON)
             origins = action.context["origins"] | dict.fromkeys(changes, asdict(FROM_PERSON))
             action.context = action.context | {"origins": origins}
             states.log(session, action, "edited", PERSON, fields=sorted(changes))
@@ -173,7 +202,7 @@ class Gate:
         with self.change() as session:
             action = states.expect(session, action_id, State.WAITING)
             action.result = {"try_again": try_again}
-            states.move(session, action, State.DENIED, "denied", PERSON, reason)
+            transitions.move(session, action, State.DENIED, "denied", PERSON, reason)
 
     def undo(self, action_id: int) -> None:
         try:
@@ -193,7 +222,7 @@ class Gate:
             if action.state in (State.SENDING, *MAYBE_HAPPENED):
                 raise states.Changed("It is too late to take this back.", "See Activity for what happened.")
             states.expect(session, action_id, State.APPROVED)
-            states.move(session, action, State.WAITING, "undone", PERSON, "You took your yes back.")
+            transitions.move(session, action, State.WAITING, "undone", PERSON, "You took your yes back.")
 
     def hurry(self, action_id: int) -> None:
         """Ends the undo window of an approved action, or looks for proof of an unknown one now."""
@@ -205,25 +234,42 @@ class Gate:
         try:
             with self.change() as session:
                 action = states.expect(session, action_id, State.WAITING, State.APPROVED)
-                was_approved = action.state == State.APPROVED
-                states.move(session, action, State.WITHDRAWN, "withdrawn", SAYSO, reason)
+                notices = self.withdraw_in(session, action, reason)
         except states.Changed:
             return False
-        if was_approved:
-            title = f"Not {self.kinds[action.kind].past}"
-            self.events.notice.emit(Notice(title, f"{action.summary}. {reason}", urgent=True))
+        for notice in notices:
+            self.events.notice.emit(notice)
         return True
+
+    def withdraw_in(self, session: Session, action: Action, reason: str) -> list[Notice]:
+        """Within a larger change. Returns what to tell the person once that is on disk."""
+        was_approved = action.state == State.APPROVED
+        transitions.move(session, action, State.WITHDRAWN, "withdrawn", SAYSO, reason)
+        title = f"Not {self.kinds[action.kind].past}"
+        return [Notice(title, f"{action.summary}. {reason}", urgent=True)] if was_approved else []
 
     def withdraw_obsolete(self) -> None:
         for action in self.in_state(State.WAITING, State.APPROVED):
-            if reason := self.kinds[action.kind].obsolete(action):
+            try:
+                reason = self.kinds[action.kind].obsolete(action)
+            except Unavailable:
+                raise
+            except Exception:
+                log.exception("Action %d cannot be checked", action.id)
+                continue
+            if reason:
                 self.withdraw(action.id, reason)
+
+    def doubt_unfinished(self, backup_day: date) -> None:
+        """After a restore."""
+        with self.change() as session:
+            restored.doubt_unfinished(session, backup_day)
 
     def settle(self, action_id: int, outcome: Outcome, actor: str) -> None:
         """Records the end of an attempt: its direct result, later proof, or the person's word."""
         with self.change() as session:
             action = states.expect(session, action_id, State.SENDING, State.UNKNOWN)
-            states.move(session, action, outcome.state, outcome.state.value, actor, outcome.note)
+            transitions.move(session, action, outcome.state, outcome.state.value, actor, outcome.note)
             action.result, action.needs_attention = outcome.result, outcome.needs_attention
             if outcome.state == State.DONE:
                 action.due_at = clock.now()
@@ -247,23 +293,28 @@ class Gate:
     def propose_again(self, action_id: int) -> Action:
         """Queues a copy of an action that has ended. It needs a yes of its own."""
         with self.change() as session:
-            ended = states.expect(session, action_id, *(set(State) - set(LIVE)))
-            ended.needs_attention = False
-            origins = {name: Origin(**origin) for name, origin in ended.context["origins"].items()}
-            content = states.content_of(session, ended)
-            context = ended.context | {"copy_of": ended.id}
-            copy = Proposal(ended.kind, ended.intent, content, origins, ended.proposed_by, context)
-            return self.add(session, copy)[0]
+            return self.add_again(session, action_id)
+
+    def add_again(self, session: Session, action_id: int) -> Action:
+        ended = states.expect(session, action_id, *(set(State) - set(LIVE)))
+        if not (content := states.content_of(session, ended)).payload:
+            raise SaysoError("This was erased when its account was removed.")
+        ended.needs_attention = False
+        origins = {name: Origin(**origin) for name, origin in ended.context["origins"].items()}
+        context = ended.context | {"copy_of": ended.id}
+        copy = Proposal(ended.kind, ended.intent, content, origins, ended.proposed_by, context)
+        return self.add(session, copy)[0]
 
     def versions(self, action_id: int) -> list[Version]:
         with self.database.read() as session:
             query = select(Version).where(Version.action_id == action_id).order_by(col(Version.number))
             return list(session.exec(query))
 
-    def _add_version(self, session: Session, action: Action, content: Content, author: str) -> None:
+    def add_version(self, session: Session, action: Action, content: Content, author: str) -> None:
+        """No earlier yes covers it, since its digest is another."""
         action.version += 1
         action.digest = content.digest(action.kind)
-        action.summary = self.kinds[action.kind].show(content).summary
+        action.summary = valid(self.kinds[action.kind].show(content).summary)
         action.changed_at = clock.now()
         session.add(
             Version(

@@ -14,6 +14,8 @@ from connectors.errors import SaysoError
 if TYPE_CHECKING:
     from connectors.irreversible import Effects
 
+UNDO_TIME = timedelta(seconds=10)
+
 
 @dataclass(frozen=True)
 class Content:
@@ -135,6 +137,10 @@ class Kind(ABC):
     def freshen(self, content: Content) -> Content:
         """Called before it is drawn, to renew what ages while it waits, such as a date."""
         return content
+
+    def undo_time(self, content: Content) -> timedelta:
+        """How long after the yes it is carried out."""
+        return UNDO_TIME
 
     def check(self, action: Action, content: Content) -> list[Caution]:
         """Uses local data only."""

@@ -1,21 +1,13 @@
-"""Each change of an action's state: a compare-and-set and its audit entry, in one transaction."""
+"""Reads an action inside a transaction, and logs what happens to it."""
 
 from typing import Any
 
 from sqlmodel import Session
 
-from agent.base import clock
 from agent.gate import audit
 from agent.gate.kind import Content
-from agent.store.tables import LIVE, Action, Run, RunState, State, Version
+from agent.store.tables import Action, State, Version
 from connectors.errors import SaysoError
-
-_NEXT = {
-    State.WAITING: {State.APPROVED, State.DENIED, State.WITHDRAWN},
-    State.APPROVED: {State.SENDING, State.WAITING, State.FAILED, State.WITHDRAWN},
-    State.SENDING: {State.DONE, State.HANDED_OFF, State.FAILED, State.UNKNOWN, State.APPROVED},
-    State.UNKNOWN: {State.DONE, State.HANDED_OFF, State.FAILED},
-}
 
 
 class Changed(SaysoError):
@@ -26,30 +18,11 @@ class Changed(SaysoError):
 
 
 def expect(session: Session, action_id: int, *states: State, digest: str | None = None) -> Action:
-    """The compare. The session holds the write lock, so what it finds stays true until the commit."""
+    """The session holds the write lock, so what it finds stays true until the commit."""
     action = session.get(Action, action_id)
     if action is None or action.state not in states or digest not in (None, action.digest):
         raise Changed()
     return action
-
-
-def move(
-    session: Session, action: Action, state: State, event: str, actor: str, note: str = "", **data: Any
-) -> None:
-    """The set."""
-    if state not in _NEXT.get(action.state, ()):
-        raise Changed()
-    action.state, action.note, action.changed_at = state, note, clock.now()
-    action.due_at, action.needs_attention = None, False
-    if state == State.WAITING:
-        action.approved_digest, action.approved_at, action.approved_warnings = None, None, []
-    if state not in (State.APPROVED, State.SENDING):
-        action.tries = 0
-    if state not in LIVE and action.run_id is not None:
-        run = session.get_one(Run, action.run_id)
-        if run.state == RunState.AT_GATE:
-            run.state = RunState.READY
-    log(session, action, event, actor, note, **data)
 
 
 def log(session: Session, action: Action, event: str, actor: str, note: str = "", **data: Any) -> None:

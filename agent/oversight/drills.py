@@ -6,18 +6,19 @@ A drill exists only as something to draw. It is never stored as an action, so th
 import random
 import re
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
-from agent.base.events import Events
+from sqlmodel import col, select
+
+from agent.base.events import Events, Notice
 from agent.gate import audit
 from agent.gate.gate import Review
 from agent.gate.kind import Content, View
 from agent.store.database import Database
 from agent.store.settings import Option, Settings
-from agent.store.tables import Action, State
+from agent.store.tables import Action, AuditEntry, State
 
-DRILLS = Option("drills", True)
-CAUGHT, MISSED = "drill_caught", "drill_missed"
+DRILLS = Option("drills", False)
+SHOWN, CAUGHT, MISSED, LEFT = "drill_shown", "drill_caught", "drill_missed", "drill_left"
 _ONE_IN = 100
 _NONE_IN_THE_FIRST = 20
 _PROMISES = (
@@ -58,6 +59,24 @@ class Drills:
         decided = audit.latest(self._database, _NONE_IN_THE_FIRST, events=["approved", "denied"])
         return plant(review, self.dice) if len(decided) == _NONE_IN_THE_FIRST else None
 
+    def shown(self, drill: Drill) -> None:
+        """From here on the log has it, so that it owns up even after a crash."""
+        self.own_up()
+        with self._database.write() as session:
+            audit.record(session, SHOWN, audit.SAYSO, f"{drill.copy.action.summary}. {drill.planted}")
+
+    def own_up(self) -> None:
+        """If a drill was left without a decision, the person is told what it was."""
+        latest = select(AuditEntry).where(col(AuditEntry.event).in_((SHOWN, CAUGHT, MISSED, LEFT)))
+        with self._database.write() as session:
+            last = session.exec(latest.order_by(col(AuditEntry.id).desc())).first()
+            if not last or last.event != SHOWN:
+                return
+            audit.record(session, LEFT, audit.SAYSO, last.text)
+        told = f"{last.text} The real one still waits, without that error."
+        self._events.notice.emit(Notice("What you just saw was a drill", told, review=True, urgent=True))
+        self._events.changed.emit("activity")
+
     def record(self, drill: Drill, *, caught: bool) -> None:
         with self._database.write() as session:
             audit.record(session, CAUGHT if caught else MISSED, audit.PERSON, drill.planted)
@@ -65,13 +84,11 @@ class Drills:
 
 
 def plant(review: Review, dice: random.Random) -> Drill | None:
+    """Only in a mail: a payment's values are copied into the bank by hand, wrong ones too."""
     view = review.view
-    if review.kind.category == "payment":
-        wrong = _wrong_amount(view)
-    elif review.kind.name == "mail":
-        wrong = _wrong_recipient(view) if dice.random() < 0.5 else _wrong_promise(view, dice)
-    else:
+    if review.kind.name != "mail" or not view.fields:
         return None
+    wrong = _wrong_recipient(view) if dice.random() < 0.5 else _wrong_promise(view, dice)
     if wrong is None:
         return None
     # No action has this id or this content, so even a yes that got through could approve nothing.
@@ -84,13 +101,6 @@ def plant(review: Review, dice: random.Random) -> Drill | None:
 def _with(view: View, name: str, old: str, new: str, planted: str) -> tuple[View, str] | None:
     fields = [replace(f, value=f.value.replace(old, new, 1)) if f.name == name else f for f in view.fields]
     return (View(view.summary.replace(old, new), fields, {}), planted) if fields != view.fields else None
-
-
-def _wrong_amount(view: View) -> tuple[View, str] | None:
-    if not (right := view.details["amount"]):
-        return None
-    wrong = str(Decimal(right) * 10)
-    return _with(view, "amount", right, wrong, f"The amount was {wrong} instead of {right}.")
 
 
 def _wrong_recipient(view: View) -> tuple[View, str] | None:

@@ -74,7 +74,7 @@ class Safeguards:
         details, source = review.view.details, review.action.context.get("source") or {}
         mail_key = source.get("key") if source.get("type") == "mail" else None
         if source.get("type") == "bill":
-            mail_key = next((bill.mail_key for bill in self._bills.all() if bill.id == source["id"]), None)
+            mail_key = self._bills.get(source["id"]).mail_key
         original = self._policy.facts_about(mail_key) if mail_key else None
         recipients = [one for line in ("to", "cc", "bcc") for one in details.get(line) or []]
 
@@ -91,4 +91,5 @@ class Safeguards:
 
 
 def _age(at: str) -> timedelta:
-    return clock.now() - datetime.fromisoformat(at)
+    """A time far ahead, from a wrong clock, counts as long ago."""
+    return abs(clock.now() - datetime.fromisoformat(at))

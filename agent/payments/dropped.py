@@ -74,7 +74,10 @@ class DroppedFiles:
             if contents.problems and not contents.bills:
                 raise SaysoError(" ".join(contents.problems))
             sender = seller_of(mail, own)
-            finds = [Find(bill, clock.now(), part, key, sender=sender) for bill, part in contents.bills]
+            finds = [
+                Find(bill, clock.now(), part, key, sender=sender, by_hand=True)
+                for bill, part in contents.bills
+            ]
         elif are_statements or self._banks.read_statement(file.name, file.data):
             report.lines.append(
                 f"{path.name}: {self._banks.import_statement(file.name, file.data, progress)}"
@@ -82,7 +85,7 @@ class DroppedFiles:
             return
         else:
             bill = bills.reader.read_file(file.name, file.data, own, cancel=progress.cancel)
-            finds = [Find(bill, clock.now(), file, path=str(path))] if bill else []
+            finds = [Find(bill, clock.now(), file, path=str(path), by_hand=True)] if bill else []
         if not finds:
             raise SaysoError("Sayso found neither a bill nor a bank statement in it.")
         for find in finds:

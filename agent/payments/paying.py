@@ -135,12 +135,18 @@ class PaymentKind(Kind):
         payment, today = payment_in(content), ledger.today()
         if payment.discount and payment.discount.deadline < today and not payment.takes_discount:
             payment = replace(payment, discount=None)
-        return content_of(replace(payment, date=max(payment.date, today)))
+        # Only a file can carry a later date.
+        return content_of(
+            replace(payment, date=max(payment.date, today) if payment.way in FILE_WAYS else today)
+        )
+
+    def undo_time(self, content: Content) -> timedelta:
+        """Nothing leaves the computer in a hand-off, so its code appears at once."""
+        return super().undo_time(content) if payment_in(content).way == "fints" else timedelta()
 
     def check(self, action: Action, content: Content) -> list[Caution]:
         payment, bill_id = payment_in(content), action.context.get("bill", 0)
-        with self._database.read() as session:
-            cautions = Checks(session, self._mailbox, bill_id, payment).all(action)
+        cautions = Checks(self._database, self._mailbox, bill_id, payment).all(action)
         if seen := self._matcher.likely_payment(bill_id):
             cautions.append(Caution("on_statement", f"{seen} That may have paid this.", tick=NOT_PAID))
         gone = self._payer_faults(payment)
@@ -169,7 +175,7 @@ class PaymentKind(Kind):
 
     def reconcile(self, action: Action, content: Content) -> Outcome | None:
         payment = payment_in(content)
-        if payment.way == "fints":
+        if payment.way == "fints" or action.state != State.UNKNOWN or not action.has_yes:
             return self._banks.reconcile(action, payment)
         # Nothing leaves Sayso in a hand-off, so an interrupted one can simply be completed.
         self._bills.enter_payment(action.id, payment)

@@ -4,15 +4,18 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from sqlmodel import Session
+
 from agent.base import clock
 from agent.base.events import Events
 from agent.gate import audit
 from agent.store.database import Database
 from agent.store.jobs import JournalEntry
 from connectors.errors import SaysoError
+from connectors.visible import valid
 
 Undo = Callable[[dict[str, Any]], None]
-"""Gets the deed's data. Raises a SaysoError, and changes nothing, if the thing has changed since."""
+"""Gets the entry's data. Raises a SaysoError, and changes nothing, if the thing has changed since."""
 
 
 class Journal:
@@ -23,21 +26,47 @@ class Journal:
         self.undoers: dict[str, Undo] = {}
 
     def record(self, kind: str, text: str, data: dict[str, Any], actor: str = audit.SAYSO) -> JournalEntry:
+        """Call it before acting, so that a crash in between cannot take the Undo away."""
         with self._database.write() as session:
-            session.add(deed := JournalEntry(kind=kind, text=text, data=data, at=clock.now()))
-            session.flush()
-            audit.record(session, kind, actor, text, deed=deed.id)
+            entry = self.add(session, kind, text, data, actor)
         self._events.changed.emit("activity")
-        return deed
+        return entry
 
-    def undo(self, deed_id: int) -> None:
+    def add(self, session: Session, kind: str, text: str, data: dict[str, Any], actor: str) -> JournalEntry:
+        """In the transaction of the change itself."""
+        session.add(entry := JournalEntry(kind=kind, text=valid(text), data=data, at=clock.now()))
+        session.flush()
+        audit.record(session, kind, actor, text, deed=entry.id)
+        return entry
+
+    def cancel(self, entry: JournalEntry, reason: str) -> None:
+        """What was announced did not happen, so there is nothing to undo."""
+        with self._database.write() as session:
+            session.get_one(JournalEntry, entry.id).undone_at = clock.now()
+            audit.record(
+                session, "not_done", audit.SAYSO, f"Not done: {entry.text} {reason}", undoes=entry.id
+            )
+        self._events.changed.emit("activity")
+
+    def revise(self, entry: JournalEntry, text: str, data: dict[str, Any]) -> JournalEntry:
+        """Only a part of what was announced happened."""
+        with self._database.write() as session:
+            entry = session.get_one(JournalEntry, entry.id)
+            entry.text, entry.data = valid(text), data
+            audit.record(
+                session, "partly_done", audit.SAYSO, f"Only this much was done: {text}", deed=entry.id
+            )
+        self._events.changed.emit("activity")
+        return entry
+
+    def undo(self, entry_id: int) -> None:
         with self._undoing:
             with self._database.read() as session:
-                deed = session.get_one(JournalEntry, deed_id)
-            if deed.undone_at:
+                entry = session.get_one(JournalEntry, entry_id)
+            if entry.undone_at:
                 raise SaysoError("This has already been undone.")
-            self.undoers[deed.kind](deed.data)
+            self.undoers[entry.kind](entry.data)
             with self._database.write() as session:
-                session.get_one(JournalEntry, deed_id).undone_at = clock.now()
-                audit.record(session, "undone", audit.PERSON, deed.text, undoes=deed_id)
+                session.get_one(JournalEntry, entry_id).undone_at = clock.now()
+                audit.record(session, "undone", audit.PERSON, entry.text, undoes=entry_id)
         self._events.changed.emit("activity")

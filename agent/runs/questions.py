@@ -15,6 +15,7 @@ from agent.gate.states import Changed
 from agent.store.database import Database
 from agent.store.tables import Question, QuestionState, Run, RunState
 from connectors.errors import SaysoError
+from connectors.visible import valid
 
 _BLOCKING_CALL = "blocking call"
 
@@ -29,8 +30,11 @@ class Choice:
 class Ask:
     title: str
     text: str
-    style: Literal["choice", "text", "secret", "task"] = "text"
-    """`choice` takes one of the choices; `text` also takes free text; `task` is "do this and tell me"."""
+    style: Literal["choice", "several", "text", "secret", "task"] = "text"
+    """`choice` takes one of the choices; `text` also takes free text; `task` is "do this and tell me".
+
+    `several` takes any number of the choices' values, with spaces between them.
+    """
     choices: tuple[Choice, ...] = ()
     within: timedelta = timedelta(days=7)
     fallback: str | None = None
@@ -39,6 +43,8 @@ class Ask:
     context: dict[str, Any] = field(default_factory=dict)
     same_as: str = ""
     """What must be the same, besides the wording, for two questions to be one."""
+    quiet: bool = False
+    """It takes the place of one that was announced already."""
 
     def likeness(self) -> str | None:
         """A bank's, a tool's or another agent's question always reaches the person by itself."""
@@ -60,8 +66,8 @@ class Questions:
             run_id=run_id,
             step=step,
             style=ask.style,
-            title=ask.title,
-            text=ask.text,
+            title=valid(ask.title),
+            text=valid(ask.text),
             choices=[asdict(choice) for choice in ask.choices],
             asked_by=ask.asked_by,
             likeness=ask.likeness() if run_id else None,
@@ -123,7 +129,8 @@ class Questions:
 
     def answer(self, question_id: int, text: str) -> None:
         question = self.get(question_id)
-        if question.style == "choice" and text not in [choice["value"] for choice in question.choices]:
+        picked = {"choice": [text], "several": text.split()}.get(question.style, [])
+        if not {choice["value"] for choice in question.choices}.issuperset(picked):
             raise SaysoError("That is not one of the choices.")
         if question.style != "secret":
             self._close(question_id, QuestionState.ANSWERED, audit.PERSON, text, answer=text)

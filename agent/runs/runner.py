@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import timedelta
+from itertools import dropwhile
 from typing import Any
 
 from sqlmodel import col, or_, select
@@ -16,8 +17,9 @@ from agent.gate.gate import Gate
 from agent.gate.states import Changed
 from agent.runs.questions import Questions
 from agent.runs.steps import Steps, Suspended
-from agent.store.tables import Action, Run, RunState, State
+from agent.store.tables import Action, Question, QuestionState, Run, RunState, State, Step
 from connectors.errors import Cancelled, SaysoError, Unavailable
+from connectors.visible import valid
 
 log = logging.getLogger(__name__)
 Skill = Callable[[Steps], str]
@@ -45,7 +47,7 @@ class Runner:
             run = session.exec(select(Run).where(Run.key == key)).first() or Run(
                 skill=skill,
                 key=key,
-                title=title,
+                title=valid(title),
                 input=values,
                 state=RunState.READY,
                 urgent=urgent,
@@ -74,7 +76,9 @@ class Runner:
             return list(session.exec(query.where(Run.skill == skill) if skill else query))
 
     def ready(self, *, urgent: bool | None = None) -> list[Run]:
-        due = or_(col(Run.not_before).is_(None), col(Run.not_before) <= clock.now())
+        # A longer wait than any that is set means that the clock was set back.
+        now, start = clock.now(), col(Run.not_before)
+        due = or_(start.is_(None), start <= now, start > now + _TRY_AGAIN_AFTER)
         query = select(Run).where(Run.state == RunState.READY, due).order_by(col(Run.id))
         with self._database.read() as session:
             return list(session.exec(query if urgent is None else query.where(Run.urgent == urgent)))
@@ -137,6 +141,50 @@ class Runner:
                     self._questions.withdraw(question.id, actor, reason)
         self._gate.events.changed.emit("runs")
 
+    def has_answer(self, run_id: int) -> bool:
+        """Whether the person has answered or dismissed a question of this run."""
+        by_person = col(Question.state).in_((QuestionState.ANSWERED, QuestionState.DISMISSED))
+        with self._database.read() as session:
+            return bool(session.exec(select(Question.id).where(Question.run_id == run_id, by_person)).first())
+
+    def reopen_early_lapses(self) -> None:
+        """A question that ran out of time before its deadline met a wrong clock. It is asked again."""
+        now = clock.now()
+        early = (
+            Question.state == QuestionState.EXPIRED,
+            Question.deadline > now,
+            col(Question.closed_at) > now,
+        )
+        with self._database.read() as session:
+            lapsed = session.exec(
+                select(Question).where(*early, Question.deadline <= col(Question.closed_at))
+            ).all()
+        for question in lapsed:
+            with self._claims:
+                if question.run_id not in self._active:
+                    self._reopen(question.id)
+
+    def _reopen(self, question_id: int) -> None:
+        """Takes its run back to it, unless the person has acted on what followed."""
+        with self._gate.change() as session:
+            question = session.get_one(Question, question_id)
+            question.closed_at = clock.now()  # so that it is looked at once
+            if run := session.get(Run, question.run_id or 0):
+                steps = session.exec(select(Step).where(Step.run_id == run.id).order_by(col(Step.id))).all()
+                after = list(dropwhile(lambda step: step.name != question.step, steps))
+                actions = [session.get_one(Action, step.action_id) for step in after if step.action_id]
+                if run.state == RunState.STOPPED or any(one.state != State.WAITING for one in actions):
+                    return
+                for action in actions:
+                    if action.run_id == run.id:
+                        self._gate.withdraw_in(session, action, "The computer's clock was wrong.")
+                for step in after:
+                    session.delete(step)
+                run.state, run.note = RunState.ASKING, ""
+            question.state, question.closed_at = QuestionState.OPEN, None
+            text = f"{question.title} The computer's clock was wrong."
+            audit.record(session, "asked", audit.SAYSO, text, run_id=question.run_id, question=question.id)
+
     def _clear_note(self, run: Run) -> None:
         if run.note:
             with self._database.write() as session:
@@ -163,7 +211,7 @@ class Runner:
             current = session.get_one(Run, run.id)
             if current.state != RunState.READY:
                 return
-            current.state, current.note, current.changed_at = state, note, clock.now()
+            current.state, current.note, current.changed_at = state, valid(note), clock.now()
             current.not_before = clock.now() + _TRY_AGAIN_AFTER if state == RunState.READY else None
             if state == RunState.FAILED:
                 audit.record(session, "run_failed", audit.SAYSO, f"{run.title}. {note}", run_id=run.id)

@@ -34,7 +34,7 @@ _CLOSING_SECONDS = 4.0
 class Job:
     name: str
     title: str
-    work: Callable[[Progress], str]
+    work: Callable[[Progress], str | None]
     """Returns what it did in plain words, or nothing if there was nothing to do."""
     every: timedelta | time
     """An interval, or a local time of day."""
@@ -186,7 +186,7 @@ class Scheduler:
             log.exception("The job %s raised", job.name)
             self._failed(job, SaysoError("Something unexpected went wrong.", "Sayso will try again later."))
         else:
-            self._ran(job, "job_ran", audit.SAYSO, text)
+            self._ran(job, "job_ran", audit.SAYSO, text or "")
 
     def _report(self, run: _Run, label: str, done: int, total: int) -> None:
         run.shown = Running(run.shown.title, label, done, total)

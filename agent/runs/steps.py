@@ -17,6 +17,7 @@ from agent.gate.gate import Gate, Proposal
 from agent.runs.questions import Ask, Questions
 from agent.store.tables import LIVE, Action, Question, QuestionState, Run, RunState, Step
 from connectors.errors import Cancelled
+from connectors.visible import valid
 
 T = TypeVar("T")
 
@@ -91,7 +92,9 @@ class Steps:
             new = None if question else self._questions.add(session, ask, run.id, name)
             merged = new is not None and len(self._questions.alike(session, new)) > 1
             run.state = RunState.ASKING
-        if new and not merged:
+        if new and ask.quiet:
+            self._gate.events.changed.emit("queue")
+        elif new and not merged:
             self._questions.announce(new)
         raise Suspended
 
@@ -148,6 +151,6 @@ class Steps:
         form: Sequence[EditablePart] = (),
     ) -> Step:
         step = Step(run_id=self.run.id, name=name, value=value, origin=asdict(origin), at=clock.now())
-        step.account, step.form = account, [asdict(blank) for blank in form]
+        step.account, step.form = valid(account), [asdict(blank) for blank in form]
         session.add(step)
         return step

@@ -58,6 +58,10 @@ class StoredBill(SQLModel, table=True):
     due_announced: bool = False
     reopened_at: datetime | None = None
     """Payments from before this did not settle it."""
+    hearsay: str = ""
+    """What somebody other than its sender said: that it is paid, or will be collected."""
+    asked: bool = False
+    """The person was asked whether it is still to pay."""
 
     @property
     def amount(self) -> Decimal | None:

@@ -4,10 +4,11 @@ import sqlite3
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar, cast
 
 from sqlalchemy import Connection, QueuePool, create_engine, event
 from sqlalchemy.exc import DatabaseError, IntegrityError
@@ -17,6 +18,7 @@ from agent.base.events import Event
 from connectors.disk import CannotSave
 from connectors.errors import Blocked, SaysoError, Unavailable
 
+T = TypeVar("T")
 History = Literal["main", "cache"]
 MIGRATIONS = Path(__file__).with_name("migrations")
 # A failing disk must not have all mail fetched over and over.
@@ -49,6 +51,10 @@ class Database:
         """A full disk or damage, whichever thread met it."""
         self._renewing = threading.Lock()
         self._renewed_at = -float("inf")
+        self._watching = threading.Lock()
+        self._watcher: sqlite3.Connection | None = None
+        self._reopenings = 0
+        self._remembered: tuple[object, dict[Hashable, Any]] = (None, {})
         path.touch(mode=0o600)
         self.engine = create_engine("sqlite://", creator=self.connect, poolclass=QueuePool, max_overflow=-1)
         event.listen(self.engine, "begin", _begin)
@@ -65,6 +71,9 @@ class Database:
     def connect(self) -> sqlite3.Connection:
         """A plain connection in autocommit mode, for bulk work."""
         connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
+        if self._history == "main":
+            # JSON can hold half a character, which SQLite hands out as invalid UTF-8.
+            connection.text_factory = partial(str, encoding="utf-8", errors="replace")
         try:
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._history == 'main' else 'NORMAL'}")
@@ -85,6 +94,28 @@ class Database:
         with self.explaining(), Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
+    def generation(self) -> tuple[int, int]:
+        """Differs after each change by any thread or process."""
+        with self.explaining(), self._watching:
+            self._watcher = self._watcher or self.connect()
+            return self._reopenings, self._watcher.execute("PRAGMA data_version").fetchone()[0]
+
+    def remember(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """`work(session, *arguments)`, done once until the next change. Callers must not alter the result."""
+        generation, results = self._remembered
+        if generation != (current := self.generation()):
+            self._remembered = current, (results := {})
+        if (work, arguments) not in results:
+            with self.read() as session:
+                results[work, arguments] = work(session, *arguments)
+        return cast(T, results[work, arguments])
+
+    def scrub(self) -> None:
+        """Leaves nothing that was deleted or overwritten in the file's free pages or its write-ahead log."""
+        with self.explaining(), closing(self.connect()) as connection:
+            connection.execute("VACUUM")
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def check(self) -> None:
         """Reads the whole file, to find damage before any work depends on it."""
         with self.explaining(), closing(self.connect()) as connection:
@@ -93,6 +124,10 @@ class Database:
             raise self._told(self._on_damage())
 
     def close(self) -> None:
+        with self._watching:
+            if self._watcher:
+                self._watcher.close()
+            self._watcher, self._reopenings = None, self._reopenings + 1
         self.engine.dispose()
 
     @contextmanager

@@ -61,6 +61,11 @@ class Action(SQLModel, table=True):
     """The latest news in plain words: why it failed, what it waits for, why it was denied."""
     result: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
 
+    @property
+    def has_yes(self) -> bool:
+        """The person approved its current version, and neither they nor a restore took that back."""
+        return self.approved_digest == self.digest
+
 
 class Version(SQLModel, table=True):
     """An action's frozen content. Rows are added and never changed."""

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from connectors.visible import valid
+
 
 def _path(typed: str) -> str:
     """Absolute, since the tray has another working folder."""
@@ -12,9 +14,9 @@ def _path(typed: str) -> str:
 
 def _mail_or_id(typed: str) -> str:
     try:
-        return _path(typed) if Path(typed).expanduser().is_file() else typed
+        return _path(typed) if Path(typed).expanduser().is_file() else valid(typed)
     except (OSError, RuntimeError):
-        return typed
+        return valid(typed)
 
 
 def _count(typed: str) -> int:
@@ -38,6 +40,7 @@ def parser() -> argparse.ArgumentParser:
 
     def command(within: Any, name: str, handler: str, does: str) -> argparse.ArgumentParser:
         added: argparse.ArgumentParser = within.add_parser(name, help=does, description=does)
+        added.register("type", None, valid)  # for each argument that is no path
         added.add_argument("--json", action="store_true", help="print one JSON object per line")
         added.set_defaults(handler=handler)
         return added
@@ -90,6 +93,9 @@ def parser() -> argparse.ArgumentParser:
     restore = command(commands, "restore", "backup:restore", "restore the latest snapshot")
     restore.add_argument("--from", dest="source", type=_path, metavar="DIR")
     restore.add_argument("--to", required=True, type=_path, metavar="DIR")
+
+    for one in (backup, restore):
+        one.add_argument("--key-stdin", action="store_true", help="read the recovery key from standard input")
 
     command(commands, "mcp", "mcp", "serve MCP on standard input and output")
     log = command(commands, "log", "queue:log", "print or check the audit log")

@@ -1,7 +1,7 @@
 """`queue` and `log`."""
 
-import hashlib
 from datetime import datetime
+from itertools import groupby
 
 from agent.gate import audit
 from agent.runs.queue import waiting
@@ -13,46 +13,29 @@ def show(call: Call) -> None:
     if not call.arguments.all:
         show_waiting(call)
         return
-    for action in call.core.gate.in_state(*State):
-        show_action(call, action.id)
+    show_action(call, *(action.id for action in call.core.gate.in_state(*State)))
     for question in call.core.questions.unanswered():
         show_question(call, question.id)
 
 
 def show_waiting(call: Call) -> None:
     items = waiting(call.core.database)
-    for item in items:
-        (show_action if item.table == "action" else show_question)(call, item.id)
+    for table, run in groupby(items, lambda item: item.table):
+        if table == "action":
+            show_action(call, *(item.id for item in run))
+        else:
+            for item in run:
+                show_question(call, item.id)
     listed = {item.id for item in items if item.table == "action"}
-    under_way = [a for a in call.core.gate.in_state(State.APPROVED, State.SENDING) if a.id not in listed]
-    for action in under_way:
-        show_action(call, action.id)
+    under_way = [a.id for a in call.core.gate.in_state(State.APPROVED, State.SENDING) if a.id not in listed]
+    show_action(call, *under_way)
     if not items and not under_way:
         call.say("Nothing waits for you.")
 
 
-def show_action(call: Call, action_id: int) -> None:
-    review = call.core.gate.review(action_id)
-    action = review.action
-    remarks = action.context.get("remarks", [])
-    data = {
-        "id": f"a{action.id}",
-        "kind": review.kind.category,
-        "state": action.state,
-        "summary": review.view.summary,
-        "details": review.view.details,
-        "warnings": [{"code": caution.code, "text": caution.text} for caution in review.cautions],
-        "remarks": remarks,
-        "note": action.note or None,
-        "sha256": hashlib.sha256(review.content.payload).hexdigest(),
-    }
-    lines = [
-        f"{field.label}: {field.value}"
-        for field in review.view.fields
-        if field.value and field.style != "quote"
-    ]
-    lines += [f"! {caution.text}" for caution in review.cautions] + ([action.note] if action.note else [])
-    call.row(data, _block(f"a{action.id}", action.state, review.view.summary, [*lines, *remarks]))
+def show_action(call: Call, *action_ids: int) -> None:
+    for row, lines in call.core.listing.of(action_ids):
+        call.row(row, "" if call.arguments.json else _block(row["id"], row["state"], row["summary"], lines))
 
 
 def show_question(call: Call, question_id: int) -> None:

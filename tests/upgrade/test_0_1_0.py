@@ -4,9 +4,11 @@ import json
 from email.utils import parsedate_to_datetime
 
 from agent.gate import audit
+from agent.oversight.drills import DRILLS
 from agent.store.tables import RunState, State
 from tests.servers.dovecot import HOST, PASSWORD
 from tests.servers.model import ScriptedModel
+from tests.support.bills import OTHER_IBAN, find_bill, warnings
 from tests.support.commands import call
 from tests.support.files import tree
 from tests.support.gate import carry_out
@@ -68,3 +70,23 @@ def test_replies_go_on_from_whichever_step_they_had_reached(old, upgraded, dovec
     assert len(drafts()) == 4 and len(smtp_server.received) == 1
     assert RunState.FAILED not in {run.state for run in core.runner.latest(100)}
     assert audit.verify(core.database)
+
+
+def test_what_a_restore_handed_off_without_a_yes_waits_again_and_is_not_trusted(upgraded):
+    core = upgraded("touched")
+    states = {action.id: action.state for action in core.gate.in_state(*State)}
+    assert [states[number] for number in (1, 2, 3, 4, 6)] == ["waiting", "handed_off", *["waiting"] * 3]
+    assert {"changed_account", "restored"} <= warnings(core, 4).keys()
+    assert "changed_account" in warnings(core, find_bill(core, iban=OTHER_IBAN).action_id)
+    assert audit.verify(core.database)
+
+
+def test_a_queue_that_a_latin_1_subject_broke_can_be_listed_and_the_item_denied(upgraded):
+    core = upgraded("touched")
+    rows, errors = call(core, "queue")
+    assert "a8" in [row["id"] for row in rows] and errors == []
+    core.gate.deny(core.gate.review(8, freshen=True).action.id)
+
+
+def test_drills_are_off_after_the_upgrade(upgraded):
+    assert upgraded("home").settings.get(DRILLS) is False

@@ -106,10 +106,11 @@ class Matcher:
                     return Outcome(State.DONE, _proof(line, f"{Strength.END_TO_END_ID.reason} agree"))
         return None
 
-    def _expected(self) -> list[tuple[int, Sought]]:
+    def _expected(self, only: int | None) -> list[tuple[int, Sought]]:
         return [
             (each.bill_id, replace(each, amount=amount))
             for each in self._bills.expected()
+            if only in (None, each.bill_id)
             for amount in (each.amount, *each.other_amounts)
         ]
 
@@ -118,7 +119,7 @@ class Matcher:
         with self._database.read() as session:
             if session.exec(select(StatementLine.id)).first() is None:
                 return []
-        bills, found = [each for each in self._expected() if only in (None, each[0])], []
+        bills, found = self._expected(only), []
         with self._database.read() as session:
             for bill_id, bill in bills:
                 for line in _debits(session, bill):

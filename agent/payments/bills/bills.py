@@ -95,8 +95,8 @@ class Bills:
             bill = ledger.require(session, bill_id)
             if bill.standing not in (Standing.OPEN, Standing.POSSIBLY_PAID):
                 return ""
-            checks = Checks(session, self._mailbox, bill_id, drafts.payment_for(session, bill))
-            return " ".join(checks.signs_of_forgery())
+            payment = drafts.payment_for(session, bill)
+        return " ".join(Checks(self._database, self._mailbox, bill_id, payment).signs_of_forgery())
 
     def tell(self, bill_id: int, title: str, body: str, *, review: bool = False) -> None:
         if self.signs_of_forgery(bill_id):
@@ -202,6 +202,15 @@ class Bills:
             bill.to_queue = False
             return self._add(session, bill, payers)
 
+    def queue_as_open(self, bill_id: int) -> None:
+        """The person says that a bill which was possibly paid is not."""
+        payers = self._payers.all()
+        with self._gate.change() as session:
+            bill = ledger.require(session, bill_id)
+            bill.standing, bill.note = Standing.OPEN, "You said that it is still to pay."
+            self._add(session, bill, payers)
+        self._events.changed.emit("bills")
+
     def propose_payment(
         self,
         payee: str,
@@ -272,6 +281,10 @@ class Bills:
             self.count_as_new(account, timedelta())
         for folder in self._folders.all():
             self._searches.count_from(folder.path, clock.now())
+
+    def mend_after_wrong_clock(self) -> None:
+        self._searches.mend_after_wrong_clock(self._accounts.all())
+        self._settling.mend_after_wrong_clock()
 
     def count_as_new(self, account: Account, reach: timedelta) -> None:
         """Bills that arrived within `reach` are queued, and earlier ones are taken as possibly paid."""

@@ -1,19 +1,20 @@
 """The warnings about a payment. All of them come from the ledger and the cached mail."""
 
 from collections.abc import Iterator
-
-from sqlmodel import Session, col, or_
+from itertools import islice
 
 from agent.gate.kind import Caution
 from agent.mailbox.lookalike import imitated
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills import ledger
+from agent.payments.bills.history import PayeeHistory
 from agent.payments.bills.names import account_key, is_anybodys_link, link_host, payee_key, same_payee
 from agent.payments.bills.payment import Payment, day, faults, money
 from agent.payments.bills.repeats import repeats
 from agent.payments.reading.bill import Bill
 from agent.store.bills import Standing, StoredBill
-from agent.store.tables import Action, State, Version
+from agent.store.database import Database
+from agent.store.tables import Action
 from connectors.banks import iban
 from connectors.mail.message import Address
 
@@ -32,17 +33,18 @@ _TICKS = {"account_changed": "I phoned them, and they confirmed the change"} | d
 
 
 class Checks:
-    def __init__(self, session: Session, mailbox: Mailbox, bill_id: int, payment: Payment) -> None:
-        self._session = session
+    def __init__(self, database: Database, mailbox: Mailbox, bill_id: int, payment: Payment) -> None:
+        self._database = database
         self._payment = payment
         self._field = "account" if payment.account else "iban"
         self._account = account_key(payment.destination)
-        self._bill = bill = session.get(StoredBill, bill_id)
-        self._imitated = _imitated(session, mailbox, bill) if bill and bill.sender else None
-        self._names = {payee_key(payment.payee), bill.payee_key if bill else ""}
-        senders = [bill.sender if bill else "", self._imitated.address if self._imitated else ""]
-        self._related = ledger.of_payee(session, self._names, senders)
-        self._others = [other for other in self._related if other is not bill]
+        self._bill_id = bill_id
+        with database.read() as session:
+            self._bill = bill = session.get(StoredBill, bill_id)
+        self._imitated = _imitated(database, mailbox, bill) if bill and bill.sender else None
+        names = frozenset({payee_key(payment.payee), bill.payee_key if bill else ""})
+        senders = (bill.sender if bill else "", self._imitated.address if self._imitated else "")
+        self._history = database.remember(PayeeHistory, names, senders)
 
     def all(self, action: Action) -> list[Caution]:
         found = faults(self._payment)
@@ -55,31 +57,35 @@ class Checks:
             *self._about_the_amount(),
             *self._about_the_reading(must_phone),
         ]
-        return cautions + list(repeats(self._session, action, self._payment, self._bill, self._others))[:1]
+        if self._bill and self._bill.hearsay:
+            cautions.append(Caution("hearsay", self._bill.hearsay))
+        return [
+            *cautions,
+            *islice(repeats(self._database, action, self._payment, self._bill, self._history), 1),
+        ]
 
     def signs_of_forgery(self) -> list[str]:
         found = [*(self._about_the_account() if self._account else ()), *self._about_the_sender()]
         return [one.text for one in found if one.code in ("changed_account", "lookalike_sender")]
 
     def _about_the_account(self) -> Iterator[Caution]:
-        paid = paid_before(self._session, self._names, self._related)
+        history = self._history
+        paid, bills = history.paid, history.bills
         trusted = [account_key(payment.destination) for payment in paid]
-        differing = [bill for bill in self._related if bill.accounts and self._account not in bill.accounts]
-        if self._account in trusted:
+        if known := self._account in trusted:
             # An account that was paid under another name is not thereby this payee's.
-            named = [one for one in self._related if any(same_payee(n, one.payee_key) for n in self._names)]
-            paid = paid_before(self._session, self._names, named)
+            paid, bills = history.paid_by_name, history.named
             trusted = [account_key(payment.destination) for payment in paid]
-            differing = [bill for bill in differing if bill in named]
-            if self._account in trusted or not (paid or differing):
-                yield from self._about_a_shared_link()
-                return
+        differing = [bill for bill in bills if bill.accounts and self._account not in bill.accounts]
+        if known and (self._account in trusted or not (paid or differing)):
+            yield from self._about_a_shared_link()
+            return
         what = "link" if link_host(self._payment.account) else "account"
         ending = iban.compact(self._payment.destination)[-4:]
         prompt = f"Type the last four letters or digits of this {what}:"
         if not paid and not differing:
             text = f"You have not paid this {what} of theirs through Sayso before."
-            if any(self._account in bill.accounts for bill in self._others):
+            if any(self._account in bill.accounts for bill in bills if bill.id != self._bill_id):
                 text += " Another of their bills names it too."
             yield Caution("new_payee", text, self._field, prompt=prompt, expects=ending)
             return
@@ -107,9 +113,9 @@ class Checks:
         self, trusted: list[str], differing: list[StoredBill]
     ) -> tuple[str, StoredBill] | None:
         """A forger supplies a number too, so it must come from a bill that predates this account."""
-        naming_it = [bill.arrived for bill in self._related if self._account in bill.accounts]
+        naming_it = [bill.arrived for bill in self._history.bills if self._account in bill.accounts]
         for bill in differing:
-            earlier = bill is not self._bill and all(bill.arrived < moment for moment in naming_it)
+            earlier = bill.id != self._bill_id and all(bill.arrived < first for first in naming_it[:1])
             sound = set(bill.accounts) & set(trusted) if trusted else earlier
             if sound and bill.reading["phones"]:
                 return bill.reading["phones"][0], bill
@@ -125,9 +131,7 @@ class Checks:
     def _about_the_amount(self) -> Iterator[Caution]:
         payment, bill = self._payment, self._bill
         currency = payment.currency
-        usual = [
-            one.amount for one in self._others if one.amount and one.amount > 0 and one.currency == currency
-        ]
+        usual = self._history.largest(currency, but=self._bill_id)
         if usual and payment.amount > max(usual) * (2 if len(usual) > 2 else 3):
             text = f"This is far more than usual: their largest other bill is {money(max(usual), currency)}."
             yield Caution("unusual_amount", text, "amount")
@@ -139,9 +143,9 @@ class Checks:
             yield Caution(
                 "amount_differs", f"The bill asks for {money(bill.amount, bill.currency)}.", "amount"
             )
-        for other in self._others:
-            later = bill and other.arrived >= bill.arrived and other.standing == Standing.NOT_TO_PAY
-            if later and other.amount and other.reading["why"] == "credit_note":
+        for other in self._history.credit_notes:
+            later = bill and other.id != bill.id and other.arrived >= bill.arrived
+            if later and other.amount and other.standing == Standing.NOT_TO_PAY:
                 text = f"They have since sent a credit note for {money(abs(other.amount), other.currency)}."
                 yield Caution("credit_note", f"{text} It may reduce or cancel this bill.", "amount")
         if bill and bill.reminder_amount and bill.reminder_amount != str(payment.amount):
@@ -170,22 +174,6 @@ class Checks:
             yield Caution("bad_reference", "The check digits of this RF reference are wrong.", "reference")
 
 
-def paid_before(session: Session, names: set[str], bills: list[StoredBill]) -> list[Payment]:
-    """The approved payments to a payee, oldest first. Nothing else makes an account trusted.
-
-    One that was broken off or came back does not count: the bank's check may have exposed a forgery.
-    """
-    named = col(Version.destination)["payee"].as_string().in_(names - {""})
-    theirs = or_(named, ledger.BILL_OF_ACTION.in_([bill.id for bill in bills]))
-    made = ledger.payments(session, col(Action.state).in_((State.DONE, State.HANDED_OFF)), theirs)
-    return [payment for action, payment in made if _stands(session, action)]
-
-
-def _stands(session: Session, action: Action) -> bool:
-    bill = session.get(StoredBill, action.context.get("bill", 0))
-    return not bill or not (bill.standing == Standing.NOT_TO_PAY or bill.reopened_since(action.changed_at))
-
-
 def _shown(holder: Bill | Payment) -> str:
     account = holder.account or ""
     return (
@@ -193,10 +181,10 @@ def _shown(holder: Bill | Payment) -> str:
     )
 
 
-def _imitated(session: Session, mailbox: Mailbox, bill: StoredBill) -> Address | None:
+def _imitated(database: Database, mailbox: Mailbox, bill: StoredBill) -> Address | None:
     """Only senders of bills before this sender's first count, so writing twice gains a forger nothing."""
     earlier = {}
-    for address, name, key in ledger.senders(session):
+    for address, name, key in database.remember(ledger.senders):
         if address == bill.sender:
             break
         # Many firms write as "Accounts Team".

@@ -2,7 +2,6 @@
 
 import secrets
 from dataclasses import replace
-from datetime import timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,9 @@ from agent.base import clock
 from agent.base.origin import Origin
 from agent.gate.gate import Proposal
 from agent.payments.bills import ledger
-from agent.payments.bills.checks import SOURCES, paid_before
+from agent.payments.bills.checks import SOURCES
+from agent.payments.bills.history import paid_before
+from agent.payments.bills.intake import LONG_AGO
 from agent.payments.bills.payment import Payment, content_of, faults, final
 from agent.payments.reading.bill import Bill
 from agent.store.bills import StoredBill
@@ -22,8 +23,6 @@ from connectors.banks import iban, qr
 
 if TYPE_CHECKING:
     from agent.payments.payers import PayerAccount
-
-_OLD = timedelta(days=120)
 
 
 def paid_from(payment: Payment, payer: "PayerAccount | None") -> Payment:
@@ -73,7 +72,7 @@ def proposal_for(session: Session, stored: StoredBill, payers: "list[PayerAccoun
     bill, payment, remarks = Bill.from_json(stored.reading), payment_for(session, stored), []
     if others := [iban.grouped(one) for one in (bill.iban, *bill.other_ibans) if one and one != payment.iban]:
         remarks.append(f"The bill also names {', '.join(others)}.")
-    if stored.dated < ledger.today() - _OLD:
+    if stored.dated < ledger.today() - LONG_AGO:
         remarks.append(f"This bill is dated {day(stored.dated)}.")
     if bill.is_reminder:
         remarks.append(

@@ -1,4 +1,4 @@
-"""The only way to a payment's QR code, its values to copy and its file. Each needs `handed_off` on disk."""
+"""The only way to a payment's QR code, its values to copy and its file. Each needs a recorded yes."""
 
 from dataclasses import dataclass, replace
 
@@ -70,7 +70,7 @@ class HandOffs:
 
 def _usable(session: Session, action_id: int) -> tuple[Action, Payment]:
     found = ledger.payments(session, Action.id == action_id, Action.state == State.HANDED_OFF)
-    if not found:
+    if not found or not found[0][0].has_yes:
         raise SaysoError("This payment has not been handed over to you.")
     action, payment = found[0]
     bill = ledger.require(session, action.context["bill"])

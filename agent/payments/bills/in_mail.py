@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import text
 from sqlmodel import col, func, or_, select
@@ -36,6 +37,16 @@ _EARLIER_MAILS = 12
 _BATCH = 200
 
 
+class _Start(NamedTuple):
+    """From when on an account's bills are new."""
+
+    inbox: datetime
+    elsewhere: datetime
+
+    def is_after(self, mail: StoredMail) -> bool:
+        return mail.arrived < (self.inbox if mail.in_inbox else self.elsewhere)
+
+
 class MailFinder:
     def __init__(
         self,
@@ -65,10 +76,10 @@ class MailFinder:
     def read_inbox(self, account: Account, recent: list[StoredMail]) -> None:
         """Leaves scans, and the old mail that it has no time for, to the job."""
         searches = self._searches
-        since, untouched = searches.start_of(account), searches.untouched([mail.key for mail in recent])
+        since, untouched = self._start_of(account), searches.untouched([mail.key for mail in recent])
         deadline = time.monotonic() + _SECONDS_FOR_OLD_MAIL
         fresh = (mail for mail in reversed(recent) if mail.key in untouched and not mail.unreadable)
-        self._read((mail for mail in fresh if mail.arrived >= since or time.monotonic() < deadline), since)
+        self._read((mail for mail in fresh if not since.is_after(mail) or time.monotonic() < deadline), since)
         self._read(self._from_new_payees(account, since), since)
         self._bills.queue_new()
         with self._cache.read() as session:
@@ -86,17 +97,24 @@ class MailFinder:
             if not self._syncer.recent_ready(account.id):
                 continue
             since, done = (
-                searches.start_of(account),
+                self._start_of(account),
                 searches.finished(with_ocr=not self._policy.reason_to_wait()),
             )
             left = [(key, arrived) for key, arrived in self._candidates(account) if key not in done]
-            self._read(self._loaded([key for key, at in left if at >= since], progress), since, progress)
+            self._read(
+                self._loaded([key for key, at in left if at >= since.inbox], progress), since, progress
+            )
             self._read(self._from_new_payees(account, since), since)
             self._bills.queue_new()
             self._read(
-                self._loaded([key for key, at in reversed(left) if at < since], progress), since, progress
+                self._loaded([key for key, at in reversed(left) if at < since.inbox], progress),
+                since,
+                progress,
             )
         return ""
+
+    def _start_of(self, account: Account) -> _Start:
+        return _Start(self._searches.inbox_start_of(account, self._mailbox), self._searches.start_of(account))
 
     def _loaded(self, keys: list[str], progress: Progress) -> Iterator[StoredMail]:
         for done, key in enumerate(keys):
@@ -118,7 +136,7 @@ class MailFinder:
         with self._cache.read() as session:
             return list(session.exec(query.order_by(col(StoredMail.arrived))))
 
-    def _from_new_payees(self, account: Account, since: datetime) -> list[StoredMail]:
+    def _from_new_payees(self, account: Account, since: _Start) -> list[StoredMail]:
         """Old mail from those whose bills are about to be queued: their warnings cannot wait for the job."""
         found = dict[str, StoredMail]()
         with self._database.read() as session:
@@ -127,11 +145,11 @@ class MailFinder:
             name = " ".join(re.findall(r"\w+", bill.payee)[:2])
             for query in (f'"{name}"' if name else "", f"from:{bill.sender}" if bill.sender else ""):
                 found |= {mail.key: mail for mail in self._mailbox.search(query, _EARLIER_MAILS)}
-        old = [one for one in found.values() if one.arrived < since and one.account_id == account.id]
+        old = [one for one in found.values() if since.is_after(one) and one.account_id == account.id]
         untouched = self._searches.untouched([one.key for one in old if not one.from_me])
         return [one for one in old if one.key in untouched]
 
-    def _read(self, mails: Iterable[StoredMail], since: datetime, job: Progress | None = None) -> None:
+    def _read(self, mails: Iterable[StoredMail], since: _Start, job: Progress | None = None) -> None:
         """Reading a mail twice does no harm, so what was read is noted in batches."""
         own = self._bills.own()
         searched: list[BillSearch] = []
@@ -141,14 +159,14 @@ class MailFinder:
                 try:
                     if not (mail := self._fetched(stored)):
                         continue
-                    self._look_into(mail, stored, stored.arrived < since, own, search, job)
+                    self._look_into(mail, stored, since.is_after(stored), own, search, job)
                 except (Cancelled, Unavailable):
                     raise
                 except Exception as error:
                     search.problem = (
                         explained(error, stored.subject) if mentions_a_bill(stored.subject) else ""
                     )
-                if stored.arrived < since:
+                if since.is_after(stored):
                     search.problem = ""
                 searched.append(search)
                 if len(searched) == _BATCH:

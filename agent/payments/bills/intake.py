@@ -11,6 +11,7 @@ from agent.gate.kind import File
 from agent.payments.bills import ledger
 from agent.payments.bills.names import account_key, number_key
 from agent.payments.bills.payment import Payment
+from agent.payments.bills.receipts import same_source
 from agent.payments.reading.bill import Bill
 from agent.store.bills import BillDocument, BillSighting, Standing, StoredBill
 from agent.store.tables import State
@@ -20,6 +21,7 @@ from agent.text.names import payee_key
 from connectors.mail.message import Address
 
 RECENT = timedelta(days=30)
+LONG_AGO = timedelta(days=120)
 # Sellers who start their numbers afresh do so once a year.
 _NUMBER_LASTS = timedelta(days=300)
 SAYS_PAID = ("paid", "receipt")
@@ -37,6 +39,8 @@ class Find:
     sender: Address = Address("", "")  # noqa: RUF009
     """Empty where the address says nothing about the seller, as in a mail that the person forwarded."""
     before_sayso: bool = False
+    by_hand: bool = False
+    """The person gave this very file to Sayso."""
 
     @property
     def digest(self) -> str | None:
@@ -46,7 +50,7 @@ class Find:
 @dataclass(frozen=True)
 class Entered:
     bill: StoredBill
-    what: Literal["new", "copy", "reminder", "receipt", "debit"]
+    what: Literal["new", "copy", "reminder", "receipt", "debit", "hearsay"]
 
 
 def enter(session: Session, find: Find) -> Entered:
@@ -108,11 +112,20 @@ def _row(find: Find) -> StoredBill:
 def _standing(find: Find, since: date) -> Standing:
     if find.before_sayso and since < ledger.today() - RECENT:
         return Standing.HISTORY
-    if find.bill.verdict != "no":
-        return Standing.POSSIBLY_PAID if find.before_sayso else Standing.OPEN
-    if find.bill.why == SAYS_COLLECTED:
+    # An archive that is copied into a watched folder is new to the folder alone.
+    in_folder = find.path is not None and not find.by_hand
+    age = find.arrived.astimezone().date() - max(since, find.bill.due or since) if in_folder else timedelta()
+    if age > LONG_AGO:
+        return Standing.HISTORY
+    return standing_of(find.bill, in_doubt=find.before_sayso or age > RECENT)
+
+
+def standing_of(bill: Bill, *, in_doubt: bool) -> Standing:
+    if bill.verdict != "no":
+        return Standing.POSSIBLY_PAID if in_doubt else Standing.OPEN
+    if bill.why == SAYS_COLLECTED:
         return Standing.DEBIT
-    return Standing.PAID if find.bill.why in SAYS_PAID else Standing.NOT_TO_PAY
+    return Standing.PAID if bill.why in SAYS_PAID else Standing.NOT_TO_PAY
 
 
 def _keep(session: Session, find: Find, bill: StoredBill) -> None:
@@ -129,6 +142,8 @@ def _same_invoice(session: Session, fresh: StoredBill, find: Find) -> StoredBill
     for known in ledger.of_payee(session, [fresh.payee_key], [fresh.sender]):
         if fresh.accounts and known.accounts and fresh.accounts[0] not in known.accounts:
             continue
+        if bill.verdict != "no" and _is_strangers_word(known, fresh):
+            continue
         same_amount = known.amount == fresh.amount and known.currency == fresh.currency
         if fresh.number_key and fresh.number_key == known.number_key:
             first = known.reading
@@ -144,30 +159,49 @@ def _same_invoice(session: Session, fresh: StoredBill, find: Find) -> StoredBill
     return matches[-1] if matches else None
 
 
+def _is_strangers_word(known: StoredBill, invoice: StoredBill) -> bool:
+    """A receipt that comes first must no more settle an invoice than one that comes after it."""
+    is_by_mail = known.mail_key is not None
+    return known.reading["verdict"] == "no" and is_by_mail and not same_source(invoice.sender, known.sender)
+
+
 def _join(session: Session, known: StoredBill, fresh: StoredBill, find: Find) -> Entered:
     bill, first = find.bill, Bill.from_json(known.reading)
     if bill.why in SAYS_PAID:
         enough = first.discount.amount if first.discount else known.amount
-        return Entered(known, "copy" if fresh.amount and enough and fresh.amount < enough else "receipt")
+        is_part = fresh.amount and enough and fresh.amount < enough
+        return Entered(known, "copy") if is_part else _on_its_word(known, find, "receipt")
     if bill.why == SAYS_COLLECTED and known.standing in (Standing.OPEN, Standing.POSSIBLY_PAID):
-        return Entered(known, "debit")
+        return _on_its_word(known, find, "debit")
     if bill.is_reminder:
         _note_reminder(known, fresh)
         was_in_doubt = known.standing in (Standing.HISTORY, Standing.POSSIBLY_PAID, Standing.DEBIT)
-        if was_in_doubt and bill.verdict != "no" and not find.before_sayso:
-            known.standing = Standing.OPEN
+        if was_in_doubt and fresh.standing in (Standing.OPEN, Standing.POSSIBLY_PAID):
+            known.standing = fresh.standing
     fills_a_gap = first.verdict != "no" and not is_payable(first) and is_payable(bill)
     is_the_invoice = first.is_reminder and not bill.is_reminder and is_payable(bill)
     if (fills_a_gap or is_the_invoice) and not ledger.actions_of(session, known.id, *State):
         if is_the_invoice:
             _note_reminder(fresh, known)
-        kept = {"id", "standing", "paid_on", "to_queue", "reopened_at"}
+        kept = {"id", "standing", "paid_on", "to_queue", "reopened_at", "hearsay", "asked"}
         if bill.is_reminder or known.standing == Standing.PAID:
             kept |= {"note", "reminder_amount"}
         known.sqlmodel_update(fresh.model_dump(exclude=kept))
         known.to_queue = known.standing == Standing.OPEN
         _keep(session, find, known)
     return Entered(known, "reminder" if bill.is_reminder else "copy")
+
+
+def _on_its_word(known: StoredBill, find: Find, what: Literal["receipt", "debit"]) -> Entered:
+    """A document is worth what its sender is. Anybody can write the person's own address as the sender."""
+    if find.by_hand or find.mail_key is None or same_source(known.sender, find.sender.address):
+        return Entered(known, what)
+    claim = "is paid" if what == "receipt" else "will be collected"
+    known.hearsay = (
+        f"A document from {find.sender.address or 'your own address'} says that this {claim}, but the bill "
+        "did not come from there. Look at your statement."
+    )
+    return Entered(known, "hearsay")
 
 
 def _note_reminder(invoice: StoredBill, reminder: StoredBill) -> None:

@@ -33,6 +33,7 @@ _BY_PAYMENT: dict[State, Status] = {
     State.UNKNOWN: "unknown",
 }
 BILL_OF_ACTION = col(Action.context)["bill"].as_integer()
+CURRENT_VERSION = (col(Version.action_id) == Action.id) & (col(Version.number) == Action.version)
 # Services that send the bills of many sellers from one address.
 _PLATFORMS = frozenset(
     {"stripe", "paypal", "intuit", "xero", "freshbooks", "waveapps", "squareup", "zoho", "zohobooks",
@@ -74,22 +75,27 @@ def require(session: Session, bill_id: int) -> StoredBill:
     raise SaysoError("Sayso has no such bill.")
 
 
-def bills_where(session: Session, *where: Any) -> list[StoredBill]:
-    """In the order of arrival. Their `reading` is loaded on use, which needs the session to be open."""
-    query = select(StoredBill).where(*where).options(defer(StoredBill.reading))  # type: ignore[arg-type]
-    return list(session.exec(query.order_by(col(StoredBill.arrived), col(StoredBill.id))))
+def bills_where(session: Session, *where: Any, with_reading: bool = False) -> list[StoredBill]:
+    """In the order of arrival. Their `reading` is otherwise loaded on use, while the session is open."""
+    query = select(StoredBill).where(*where).order_by(col(StoredBill.arrived), col(StoredBill.id))
+    return list(session.exec(query if with_reading else query.options(defer(StoredBill.reading))))  # type: ignore[arg-type]
 
 
-def of_payee(session: Session, keys: Iterable[str], senders: Iterable[str]) -> list[StoredBill]:
+def is_platform(address: str) -> bool:
+    return not _PLATFORMS.isdisjoint(address.partition("@")[2].split("."))
+
+
+def of_payee(
+    session: Session, keys: Iterable[str], senders: Iterable[str], *, with_reading: bool = False
+) -> list[StoredBill]:
     """The bills under one of these names, or from one of these addresses."""
     keys = [key for key in set(keys) if key]
-    senders = [one for one in senders if one and _PLATFORMS.isdisjoint(one.partition("@")[2].split("."))]
+    senders = [one for one in senders if one and not is_platform(one)]
     name = col(StoredBill.payee_key)
     near = [test for key in keys for test in (name.startswith(key), literal(key).startswith(name))]
+    found = bills_where(session, or_(col(StoredBill.sender).in_(senders), *near), with_reading=with_reading)
     return [
-        bill
-        for bill in bills_where(session, or_(col(StoredBill.sender).in_(senders), *near))
-        if bill.sender in senders or any(same_payee(key, bill.payee_key) for key in keys)
+        one for one in found if one.sender in senders or any(same_payee(key, one.payee_key) for key in keys)
     ]
 
 
@@ -106,8 +112,7 @@ def actions_of(session: Session, bill_id: int, *states: State) -> list[Action]:
 
 def payments(session: Session, *where: Any, latest: int | None = None) -> list[tuple[Action, Payment]]:
     """Oldest first, each in its current version."""
-    current = (col(Version.action_id) == Action.id) & (col(Version.number) == Action.version)
-    query = select(Action, Version.payload).join(Version, current).where(Action.kind == KIND, *where)
+    query = select(Action, Version.payload).join(Version, CURRENT_VERSION).where(Action.kind == KIND, *where)
     found = reversed(session.exec(query.order_by(col(Action.id).desc()).limit(latest)).all())
     return [(action, payment_in(Content(payload, {}))) for action, payload in found]
 

@@ -3,8 +3,10 @@
 import re
 from decimal import Decimal
 
+from agent.payments.bills.ledger import is_platform
 from agent.store.bills import StoredBill
 from agent.text.money import plain_amount
+from connectors.mail import providers
 from connectors.mail.message import Mail
 
 _RECEIVED = re.compile(
@@ -33,7 +35,7 @@ def confirms_a_payment(mail: Mail) -> bool:
 
 def is_about(mail: Mail, bill: StoredBill, amounts: list[Decimal]) -> bool:
     """It comes from where the bill came from, and names the bill and the whole amount."""
-    if not bill.number or not bill.sender or _site(bill.sender) != _site(mail.sender.address):
+    if not bill.number or not same_source(bill.sender, mail.sender.address):
         return False
     text = _words(mail)
     figures = {re.sub(r"\D", "", found) for found in re.findall(r"\d[\d.,'’]{0,16}[.,]\d\d(?![.,]?\d)", text)}
@@ -45,5 +47,9 @@ def _words(mail: Mail) -> str:
     return " ".join(f"{mail.subject}. {mail.new_text[:5000]}".lower().split())
 
 
-def _site(address: str) -> str:
-    return address.lower().rpartition("@")[2]
+def same_source(one: str, other: str) -> bool:
+    """Whether two addresses speak for one firm. Where anybody can get an address, only the same one does."""
+    one, other = one.lower(), other.lower()
+    if providers.for_address(one) or is_platform(one):
+        return one == other
+    return bool(one) and one.rpartition("@")[2] == other.rpartition("@")[2]

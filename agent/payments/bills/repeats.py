@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from datetime import timedelta
 from decimal import Decimal
 
-from sqlmodel import Session, col, or_
+from sqlmodel import Float, Session, cast, col, or_
 
 from agent.gate.kind import Caution
 from agent.payments.bills import ledger
+from agent.payments.bills.history import Made, PayeeHistory, PaymentIndex
 from agent.payments.bills.names import account_key
 from agent.payments.bills.payment import Payment
 from agent.store.bills import Standing, StoredBill
-from agent.store.tables import LIVE, MAYBE_HAPPENED, Action, State, Version
+from agent.store.database import Database
+from agent.store.tables import MAYBE_HAPPENED, Action, State
 from agent.text.dates import day
 from agent.text.money import money
 
@@ -28,17 +30,26 @@ _HOW_FAR = {
 
 
 def repeats(
-    session: Session, action: Action, payment: Payment, bill: StoredBill | None, theirs: list[StoredBill]
+    database: Database, action: Action, payment: Payment, bill: StoredBill | None, theirs: PayeeHistory
 ) -> Iterator[Caution]:
-    """The gravest first. `theirs` are the payee's other bills."""
+    """The gravest first."""
     if bill and bill.standing == Standing.PAID:
         yield Caution("duplicate", f"This bill is already paid. {bill.note}", tick=NOT_PAID)
-    twins = _twins(session, action, payment, bill, theirs)
-    reminded = [one for one in theirs if bill and (_may_remind(bill, one) or _may_remind(one, bill))]
-    alike = _payments_alike(session, action, payment, [one.id for one in (*twins, *reminded, bill) if one])
-    for earlier, paid in alike:
+    with database.read() as session:
+        twins = _twins(session, action, payment, bill, theirs)
+    others = theirs.bills if bill and bill.reading["is_reminder"] else theirs.reminders
+    reminded = [
+        one
+        for one in others
+        if bill and one.id != bill.id and (_may_remind(bill, one) or _may_remind(one, bill))
+    ]
+    bill_ids = [one.id for one in (*twins, *reminded, bill) if one]
+    alike = _payments_alike(database.remember(PaymentIndex), action, payment, bill_ids)
+    for earlier in alike:
         if earlier.state in MAYBE_HAPPENED:
-            what = f"A payment of {money(paid.amount, paid.currency)} for this {_HOW_FAR[earlier.state]}"
+            what = (
+                f"A payment of {money(earlier.amount, earlier.currency)} for this {_HOW_FAR[earlier.state]}"
+            )
             when = day(earlier.changed_at.astimezone().date())
             yield Caution("duplicate", f"{what} on {when}. This could pay it twice.", tick=NOT_PAID)
     for twin in sorted(twins, key=lambda one: one.standing != Standing.PAID):
@@ -59,23 +70,25 @@ def repeats(
 
 
 def _twins(
-    session: Session, action: Action, payment: Payment, bill: StoredBill | None, theirs: list[StoredBill]
+    session: Session, action: Action, payment: Payment, bill: StoredBill | None, theirs: PayeeHistory
 ) -> list[StoredBill]:
     """Other bills that may be this one again. Numbers alone repeat between sellers."""
     dated = bill.dated if bill else action.created_at.date()
-    number = bill.number_key if bill else ""
-    near = or_(StoredBill.reference == payment.reference, StoredBill.number_key == number)
-    their_ids, account = {one.id for one in theirs}, account_key(payment.destination)
+    number, account = bill.number_key if bill else "", account_key(payment.destination)
+    near = (
+        (col(StoredBill.reference) == payment.reference)
+        & (cast(StoredBill.amount_text, Float) == float(payment.amount))
+        & col(StoredBill.dated).between(dated - _LESS_THAN_A_MONTH, dated + _LESS_THAN_A_MONTH)
+    )
 
     def is_twin(one: StoredBill) -> bool:
-        same_amount = one.amount == payment.amount
         if number and one.number_key == number:
-            return same_amount or one.id in their_ids
-        same_terms = same_amount and one.reference == payment.reference and account in one.accounts
-        return same_terms and abs(one.dated - dated) < _LESS_THAN_A_MONTH
+            return one.amount == payment.amount or one.id in theirs.ids
+        return account in one.accounts and abs(one.dated - dated) < _LESS_THAN_A_MONTH
 
-    others = ledger.bills_where(session, near, StoredBill.standing != Standing.NOT_TO_PAY)
-    return [one for one in others if one is not bill and is_twin(one)]
+    others = (StoredBill.id != (bill.id if bill else 0), StoredBill.standing != Standing.NOT_TO_PAY)
+    alike = or_(near, StoredBill.number_key == number) if number else near
+    return list(filter(is_twin, ledger.bills_where(session, alike, *others)))
 
 
 def _may_remind(reminder: StoredBill, invoice: StoredBill) -> bool:
@@ -90,17 +103,12 @@ def _may_remind(reminder: StoredBill, invoice: StoredBill) -> bool:
     return in_time and with_fee and bool(reminder.reading["is_reminder"])
 
 
-def _payments_alike(
-    session: Session, action: Action, payment: Payment, bill_ids: list[int]
-) -> list[tuple[Action, Payment]]:
+def _payments_alike(made: PaymentIndex, action: Action, payment: Payment, bill_ids: list[int]) -> list[Made]:
     """Newest first: those for the same bills, and recent ones with the same account, amount and reference."""
-    counted = (Action.id != action.id, col(Action.state).in_([*MAYBE_HAPPENED, *LIVE]))
-    same_purpose = or_(Action.intent == action.intent, ledger.BILL_OF_ACTION.in_(bill_ids))
-    same_account = col(Version.destination)["account"].as_string() == account_key(payment.destination)
-    recent = col(Action.created_at) > action.created_at - _LESS_THAN_A_MONTH
-    found = ledger.payments(session, *counted, same_purpose) + [
-        (other, paid)
-        for other, paid in ledger.payments(session, *counted, same_account, recent)
-        if (paid.amount, paid.reference) == (payment.amount, payment.reference)
-    ]
-    return sorted(found, key=lambda pair: -pair[0].id)
+    same_terms = made.by_terms.get((account_key(payment.destination), payment.amount, payment.reference), [])
+    found = {
+        *made.by_intent.get(action.intent, []),
+        *(one for bill_id in bill_ids for one in made.by_bill.get(bill_id, [])),
+        *(one for one in same_terms if one.created_at > action.created_at - _LESS_THAN_A_MONTH),
+    }
+    return sorted((one for one in found if one.action_id != action.id), reverse=True)

@@ -3,13 +3,14 @@
 import logging
 import threading
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from sqlmodel import col, select
 
 from agent.base import clock
 from agent.base.events import Events, Notice
+from agent.mailbox.mailbox import Mailbox
 from agent.policy.folders import Folders
 from agent.store.bills import BillSearch
 from agent.store.database import Database
@@ -19,9 +20,11 @@ from connectors.errors import SaysoError
 
 log = logging.getLogger(__name__)
 _NEW_SINCE: Option[dict[str, str]] = Option("bills_new_since", {})
-"""Under a folder's path or "account ID"."""
+"""Under a folder's path, "account ID" or "inbox ID"."""
 # A reader also stops when the computer is overloaded or Sayso quits, which says nothing about the file.
 _MOST_CRASHES = 3
+_JITTER = timedelta(minutes=1)
+_WITH_A_WRONG_CLOCK = timedelta(days=1)
 
 
 class Searches:
@@ -33,15 +36,36 @@ class Searches:
         self._starts = threading.Lock()
 
     def count_from(self, place: Account | Path, moment: datetime) -> None:
-        name = str(place) if isinstance(place, Path) else f"account {place.id}"
+        names = [str(place)] if isinstance(place, Path) else [f"account {place.id}", f"inbox {place.id}"]
+        self._note(names, moment)
+
+    def _note(self, names: list[str], moment: datetime) -> None:
         with self._starts:
             settings = self._settings
-            settings.set(_NEW_SINCE, settings.get(_NEW_SINCE) | {name: moment.isoformat()})
+            settings.set(_NEW_SINCE, settings.get(_NEW_SINCE) | dict.fromkeys(names, moment.isoformat()))
 
     def start_of(self, account: Account) -> datetime:
         stored = self._settings.get(_NEW_SINCE).get(f"account {account.id}")
         # Servers count whole seconds.
         return (datetime.fromisoformat(stored) if stored else account.added_at).replace(microsecond=0)
+
+    def inbox_start_of(self, account: Account, mailbox: Mailbox) -> datetime:
+        """What reaches the inbox after Sayso's first look is new, also if the computer's clock is fast."""
+        start = self.start_of(account)
+        if stored := self._settings.get(_NEW_SINCE).get(name := f"inbox {account.id}"):
+            return min(start, datetime.fromisoformat(stored).replace(microsecond=0))
+        earliest = start - _WITH_A_WRONG_CLOCK
+        newest = max((mail.arrived for mail in mailbox.inbox_since(account.id, earliest)), default=earliest)
+        self._note([name], start := min(start, newest + timedelta(seconds=1)))
+        return start
+
+    def mend_after_wrong_clock(self, accounts: list[Account]) -> None:
+        """A start that has not come yet was set by a clock that ran ahead. When it really was is unknown."""
+        now = clock.now()
+        starts = [*((one, self.start_of(one)) for one in accounts), *self.folder_starts().items()]
+        for place, start in starts:
+            if start > now + _JITTER:
+                self.count_from(place, now - _WITH_A_WRONG_CLOCK)
 
     def folder_starts(self) -> dict[Path, datetime]:
         """When each watched folder was added. One that has no time yet gets the present."""

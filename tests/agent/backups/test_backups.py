@@ -4,7 +4,6 @@ import subprocess
 import sys
 from contextlib import closing
 from datetime import timedelta
-from decimal import Decimal
 
 import pytest
 
@@ -20,7 +19,6 @@ from connectors.backup import snapshots
 from connectors.errors import SaysoError
 from connectors.progress import Progress
 from connectors.secrets import Secrets
-from tests.support.bills import find_bill
 from tests.support.commands import call, rows, sayso
 from tests.support.files import damage, fill, tree
 from tests.support.gate import NoteKind, carry_out, note, say_yes
@@ -79,7 +77,7 @@ def test_no_yes_survives_in_a_restored_database(core, backups, tmp_path):
         restored.policy.pause(False)
         Executor(restored.gate).run_due()
         actions = [restored.gate.get(number) for number in (waiting, approved, done)]
-        assert [action.state for action in actions] == [State.UNKNOWN, State.UNKNOWN, State.DONE]
+        assert [action.state for action in actions] == [State.WAITING, State.UNKNOWN, State.DONE]
         assert (kind.world, actions[1].approved_digest, actions[1].needs_attention) == ([], None, True)
         kind.proof = Outcome(State.DONE)
         restored.gate.hurry(approved)
@@ -187,17 +185,6 @@ def test_each_backup_from_the_command_line_is_logged(core, docs, tmp_path):
     rows = [call(core, "backup", "--to", tmp_path / "usb")[0][0] for _ in range(2)]
     assert [row["files"] for row in rows] == [3, 3]
     assert [entry.event for entry in audit.latest(core.database)] == ["backup", "backup"]
-
-
-def test_a_bill_that_was_open_or_waiting_is_not_queued_after_a_restore(core, tmp_path):
-    assert find_bill(core).status == "waiting"
-    core.gate.deny(find_bill(core, number="R-200", amount=Decimal(7)).action_id)
-    call(core, "backup")
-    call(core, "restore", "--to", tmp_path / "back")
-    with opened(tmp_path / "back") as restored:
-        restored.bills.queue_new()
-        assert {bill.status for bill in restored.bills.all()} <= {"unknown", "possibly_paid"}
-        assert restored.gate.in_state(State.WAITING) == []
 
 
 def test_the_backup_after_a_killed_one_says_so(core, backups, docs):

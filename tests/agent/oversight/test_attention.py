@@ -16,6 +16,7 @@ from agent.oversight.safeguards import SLOWED_SECONDS, USUAL_SECONDS
 from agent.policy.quiet import Hours
 from agent.store.tables import State
 from connectors.progress import Progress
+from tests.support.bills import find_bill
 from tests.support.gate import NoteKind, note
 
 
@@ -82,12 +83,32 @@ def test_drills_are_one_in_a_hundred_and_never_early_or_switched_off(office):
             for _ in range(times):
                 audit.record(session, "denied", audit.PERSON, "")
 
+    core.settings.set(DRILLS, True)
     decide(19)
     assert count(1000) == 0
     decide(1)
     assert 30 <= count(5000) <= 70
     core.settings.set(DRILLS, False)
     assert count(1000) == 0
+
+
+def test_drills_are_off_until_chosen_and_never_touch_a_payment(core):
+    assert core.settings.get(DRILLS) is False
+    assert plant(core.gate.review(find_bill(core).action_id), random.Random(0)) is None
+
+
+@pytest.mark.parametrize("decided", [False, True])
+def test_a_drill_that_was_left_owns_up_once(office, notices, decided):
+    drills, drill = office.core.drills, plant(office.core.gate.review(office.draft()), random.Random(0))
+    notices.clear()
+    drills.shown(drill)
+    if decided:
+        drills.record(drill, caught=True)
+    drills.own_up()
+    drills.own_up()
+    assert [drill.planted in notice.body for notice in notices] == [True] * (not decided)
+    events = [entry.event for entry in audit.latest(office.core.database, 2)]
+    assert events == ["drill_caught" if decided else "drill_left", "drill_shown"]
 
 
 def test_a_miss_raises_forced_review_for_a_while(office, pass_time):

@@ -203,7 +203,7 @@ def test_proof_withdraws_a_waiting_payment_and_can_be_undone(core):
     with pytest.raises(SaysoError, match="marked as paid"):
         core.bills.queue(bill.id)
     core.journal.undo(1)
-    assert entry(core, bill.id).status == "due"
+    assert entry(core, bill.id).status == "waiting"
 
 
 def test_a_bill_paid_on_the_persons_word_still_expects_its_line(core):
@@ -219,7 +219,7 @@ def test_a_bill_paid_on_the_persons_word_still_expects_its_line(core):
 
 
 def test_after_a_restore_open_bills_are_in_doubt(core):
-    bill = find_bill(core)
+    core.gate.deny((bill := find_bill(core)).action_id)
     core.bills.mark_possibly_paid()
     assert entry(core, bill.id).status == "possibly_paid"
 

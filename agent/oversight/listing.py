@@ -1,0 +1,59 @@
+"""The actions as `sayso queue` lists them, remembered for as long as nothing has changed."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from agent.base import clock
+from agent.gate.gate import Gate, Review
+from agent.store.database import Database
+
+# The warnings about the others depend on files.
+_CHECKED_AGAINST_DATABASES = ("mail", "payment")
+
+
+class Listed(NamedTuple):
+    row: dict[str, Any]
+    lines: list[str]
+    """The same, for people."""
+
+
+class Listing:
+    def __init__(self, gate: Gate, cache: Database) -> None:
+        self._gate = gate
+        self._cache = cache
+        self._kept: tuple[object, dict[int, Listed]] = (None, {})
+
+    def of(self, action_ids: Iterable[int]) -> Iterator[Listed]:
+        hour = clock.now().astimezone().strftime("%Y-%m-%d %H")
+        stamp, kept = self._kept
+        if stamp != (current := (self._gate.database.generation(), self._cache.generation(), hour)):
+            self._kept = current, (kept := {})
+        for action_id in action_ids:
+            if not (listed := kept.get(action_id)):
+                listed = _listed(review := self._gate.review(action_id))
+                if review.kind.category in _CHECKED_AGAINST_DATABASES:
+                    kept[action_id] = listed
+            yield listed
+
+
+def _listed(review: Review) -> Listed:
+    action, remarks = review.action, review.action.context.get("remarks", [])
+    row = {
+        "id": f"a{action.id}",
+        "kind": review.kind.category,
+        "state": action.state,
+        "summary": review.view.summary,
+        "details": review.view.details,
+        "warnings": [{"code": caution.code, "text": caution.text} for caution in review.cautions],
+        "remarks": remarks,
+        "note": action.note or None,
+        "sha256": hashlib.sha256(review.content.payload).hexdigest(),
+    }
+    lines = [
+        f"{field.label}: {field.value}"
+        for field in review.view.fields
+        if field.value and field.style != "quote"
+    ]
+    lines += [f"! {caution.text}" for caution in review.cautions] + ([action.note] if action.note else [])
+    return Listed(row, [*lines, *remarks])
