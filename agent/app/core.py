@@ -20,6 +20,11 @@ from agent.ask.planner import Planner
 from agent.backups import backups
 from agent.backups.deleting import DeleteBackupsKind
 from agent.base.events import Events
+from agent.calendar import calendars
+from agent.calendar.agenda import Agenda
+from agent.calendar.agreed import AgreedTimes
+from agent.calendar.invitations import Invitations
+from agent.calendar.scheduling import Scheduling
 from agent.drafting.new_mail import Composer
 from agent.gate.gate import Gate
 from agent.llm.models import Models
@@ -88,6 +93,7 @@ class Core:
         self.secrets = secrets or Secrets()
         self._build_foundation()
         self._build_payments()
+        self._build_calendar()
         self._build_features()
         self._build_replies_and_tidying()
         self._build_ask()
@@ -151,6 +157,14 @@ class Core:
         self.banks = Banks(database, self.settings, events, self.questions, self.payers, self.matcher)
         self.still_to_pay = still_to_pay.StillToPay(database, self.runner, policy, bills)
         self.dropped = DroppedFiles(self.originals, bills, self.banks)
+
+    def _build_calendar(self) -> None:
+        database, settings, events = self.database, self.settings, self.events
+        self.calendars = calendars.Calendars(database, self.cache, events, self.secrets, self.accounts)
+        self.invitations = Invitations(database, events)
+        agreed = AgreedTimes(database, settings, events)
+        self.agenda = Agenda(self.calendars, self.invitations, agreed, self.home / "opened")
+        self.scheduling = Scheduling(settings, self.agenda)
 
     def _build_features(self) -> None:
         database, cache, settings, events = self.database, self.cache, self.settings, self.events
@@ -266,7 +280,12 @@ class Core:
             ToolKind(self.database, self.tool_list, self.questions),
         ):
             self.gate.register(kind)
-        self.gate.checks = [unfilled_gaps, self.safeguards.by_rules, self.safeguards.after_a_miss]
+        self.gate.checks = [
+            unfilled_gaps,
+            self.agenda.check,
+            self.safeguards.by_rules,
+            self.safeguards.after_a_miss,
+        ]
         self.runner.skills = {
             reply.SKILL: lambda steps: self._reply_run(steps).run(),
             by_rules.SKILL: self.tidying.tidy,
@@ -314,6 +333,7 @@ class Core:
         """The tray runs each when it is due, and `sayso work` runs all in this order."""
         hour, day = timedelta(hours=1), timedelta(days=1)
         return [
+            Job(calendars.JOB, "Reading your calendars", self.calendars.refresh_all, calendars.READ_EVERY),
             Job("clock", "Checking the clock", lambda _: self._mend_clock(), hour),
             Job(
                 SEARCH_MODELS_JOB, "Preparing for your questions", self.library.models.fetch, hour,
