@@ -19,6 +19,7 @@ from agent.ask.paying import Paying
 from agent.ask.planner import Planner
 from agent.backups import backups
 from agent.backups.deleting import DeleteBackupsKind
+from agent.backups.keys import Keys
 from agent.base.events import Events
 from agent.calendar import calendars
 from agent.calendar.agenda import Agenda
@@ -180,7 +181,7 @@ class Core:
         self.tools = tools.Tools(self.runner, self.tool_list, read_only)
         self.backups = backups.Backups(
             self.home, database, settings, events, self.gate, self.journal, self.scheduler, self.accounts,
-            self.folders,
+            self.folders, Keys(self.home, self.secrets),
         )  # fmt: skip
         self.composer = Composer(self.gate, self.accounts, self.mailbox, self.originals, self.models)
 
@@ -276,7 +277,7 @@ class Core:
             DeleteMailKind(self._mover, self.events, self.reply_starter.stop_asking_about),
             UnsubscribeKind(self.mailbox),
             DeleteFilesKind(),
-            DeleteBackupsKind(),
+            DeleteBackupsKind(self.backups.keys),
             ToolKind(self.database, self.tool_list, self.questions),
         ):
             self.gate.register(kind)

@@ -10,6 +10,7 @@ from sqlmodel import col, select
 
 from agent.backups import takeover
 from agent.backups.deleting import DeleteBackupsKind, deleting_backups
+from agent.backups.keys import Keys, NoKeyYet
 from agent.backups.thinning import worth_keeping
 from agent.base import clock
 from agent.base.events import Events, Notice
@@ -53,7 +54,9 @@ class Backups:
         scheduler: Scheduler,
         accounts: Accounts,
         folders: Folders,
+        keys: Keys,
     ) -> None:
+        self.keys = keys
         self._home = home
         self._database = database
         self._settings = settings
@@ -76,6 +79,22 @@ class Backups:
                 place.is_relative_to(self._home.resolve()) or place.stat().st_dev == self._home.stat().st_dev
             )
         return False
+
+    def lacks_key_for(self, folder: Path | None) -> bool:
+        """Whether the person must be shown a new recovery key before a backup goes there."""
+        try:
+            self._to_write(store.store_in(folder.resolve()) if folder else self.place())
+        except NoKeyYet:
+            return True
+        return False
+
+    def snapshots_in(
+        self, place: Path, limit: int | None = None
+    ) -> tuple[list[snapshots.Snapshot], list[str]]:
+        return snapshots.usable(self.keys.opening(place), limit)
+
+    def contents(self, place: Path, name: str, progress: Progress) -> tuple[snapshots.Listing, list[str]]:
+        return self._run(restore.contents, self.keys.opening(place), name, progress=progress)
 
     def choose_place(self, folder: Path | None) -> None:
         """None is the default, in the data folder."""
@@ -119,7 +138,7 @@ class Backups:
         return saved
 
     def check(self, place: Path, progress: Progress) -> list[str]:
-        if problems := self._run(check, place, progress=progress):
+        if problems := self._run(check, self.keys.opening(place), progress=progress):
             self._scheduler.run_soon(JOB)
         return problems
 
@@ -128,7 +147,7 @@ class Backups:
     ) -> restore.Restored:
         if target.resolve().is_relative_to(place):
             raise SaysoError("That folder is part of the backups.", "Choose another one.")
-        return self._run(restore.restore, place, name, target, part, progress=progress)
+        return self._run(restore.restore, self.keys.opening(place), name, target, part, progress=progress)
 
     def stage_takeover(self, place: Path, name: str, progress: Progress) -> None:
         """Sayso's data in this snapshot replaces the current data at the next start."""
@@ -144,13 +163,13 @@ class Backups:
 
     def surplus(self, place: Path) -> set[str]:
         """The snapshots that thinning would delete."""
-        usable = snapshots.usable(place)[0]
+        usable = self.snapshots_in(place)[0]
         return set(snapshots.names(place)) - worth_keeping(usable, clock.now()) if usable else set()
 
     def propose_deleting(self, place: Path, names: Collection[str]) -> Action:
         if not names:
             raise SaysoError("There is nothing to thin out yet.", "All of these backups are worth keeping.")
-        usable = {snapshot.name: snapshot for snapshot in snapshots.usable(place)[0]}
+        usable = {snapshot.name: snapshot for snapshot in self.snapshots_in(place)[0]}
         if not usable.keys() - set(names):
             raise SaysoError("That is the only backup, so it stays.", "Make a new one first.")
         described = {name: _describe(name, usable.get(name)) for name in snapshots.names(place)}
@@ -172,6 +191,10 @@ class Backups:
             self._start_store(folder)
         return place
 
+    def _to_write(self, place: Path) -> store.Store:
+        """In the data folder, a backup reveals nothing that does not lie beside it, and needs no key."""
+        return store.Store(place) if place == self._default_place() else self.keys.sealing(place)
+
     def _start_store(self, folder: Path) -> Path:
         place, settings = store.store_in(folder.resolve()), self._settings
         with suppress(OSError):  # `create` explains
@@ -183,7 +206,8 @@ class Backups:
     def _save(self, place: Path, progress: Progress, actor: str) -> Saved:
         folders = [folder.path for folder in self._folders.all() if folder.backed_up]
         self._database.check()
-        saved = self._run(home.back_up, self._home.resolve(), folders, place, clock.now(), progress=progress)
+        target = self._to_write(place)
+        saved = self._run(home.back_up, self._home.resolve(), folders, target, clock.now(), progress=progress)
         takeover.note_place(self._home, place)
         told = shown(" ".join([report(saved), *saved.snapshot.problems[:3]]))
         self._journal.record(JOB, told, {"store": str(place), "name": saved.snapshot.name}, actor)
@@ -194,12 +218,19 @@ class Backups:
         if not self._settings.get(AUTOMATIC):
             return ""
         place = self._store_for(None)
-        earlier = snapshots.usable(place, 1)[0]
+        earlier = self.snapshots_in(place, 1)[0]
         # A fresh installation must not put its emptiness on top of the backup that is about to be restored.
         if earlier and not self._accounts.all() and not self._folders.all() and not self._has_history():
             return ""
         try:
             saved = self._save(place, progress, audit.SAYSO)
+        except NoKeyYet as error:
+            # Until the person has seen a key, at least Sayso's own data is saved, in the data folder.
+            store.create(own := self._default_place())
+            self._run(
+                home.back_up, self._home.resolve(), [], store.Store(own), clock.now(), progress=progress
+            )
+            raise SaysoError(error.headline, "Choose Back up now under Backups, and keep its key.") from error
         except disk.NoRoom:
             self._suggest_thinning(place, 1)
             raise

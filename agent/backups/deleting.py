@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
+from agent.backups.keys import Keys
 from agent.base.origin import CODE
 from agent.gate.gate import Proposal
 from agent.gate.kind import Attempt, Content, Field, Kind, Outcome, View
@@ -16,6 +17,9 @@ from connectors.errors import OutcomeUnknown, SaysoError
 
 class DeleteBackupsKind(Kind):
     name, category, verb, past = "delete_backups", "delete", "Delete", "deleted"
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
 
     def show(self, content: Content) -> View:
         listed, store = json.loads(content.payload), content.destination["store"]
@@ -35,7 +39,7 @@ class DeleteBackupsKind(Kind):
             raise SaysoError("A backup that was to be kept is gone, so nothing was deleted.")
         before = _present(store).intersection(listed["delete"])
         try:
-            freed = attempt.effects.files.delete_snapshots(store, list(listed["delete"]))
+            freed = attempt.effects.files.delete_snapshots(self._keys.opening(store), list(listed["delete"]))
         except SaysoError as error:
             if isinstance(error, ChildFailed) or not all((store / "snapshots" / n).exists() for n in before):
                 raise OutcomeUnknown(shown(error)) from error

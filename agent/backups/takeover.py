@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from agent.backups.keys import Keys
 from agent.base import clock
 from agent.store.database import DamagedData, Database
 from connectors import disk
@@ -24,7 +25,7 @@ from connectors.backup.home import (
     is_replaceable,
 )
 from connectors.backup.restore import Restored, restore
-from connectors.backup.store import is_store, store_in
+from connectors.backup.store import Store, is_store, store_in
 from connectors.errors import SaysoError
 from connectors.folders import private
 from connectors.progress import Progress
@@ -35,11 +36,11 @@ class NotWhole(SaysoError):
 
 
 class Backup(NamedTuple):
-    place: Path
+    store: Store
     snapshot: snapshots.Snapshot
 
     def stage(self, home: Path, progress: Progress) -> None:
-        stage(home, lambda into: restore(self.place, self.snapshot.name, into, snapshots.OWN, progress))
+        stage(home, lambda into: restore(self.store, self.snapshot.name, into, snapshots.OWN, progress))
 
 
 def note_place(home: Path, place: Path) -> None:
@@ -65,13 +66,16 @@ def store_meant_by(folder: Path) -> Path:
     raise SaysoError(f"There are no Sayso backups in {folder}.", "Check that their disk is plugged in.")
 
 
-def backups_in(places: set[Path]) -> list[Backup]:
-    """Newest first."""
-    found = []
-    for place in places:
-        with suppress(SaysoError):
-            found += [Backup(place, snapshot) for snapshot in snapshots.usable(place)[0]]
-    return sorted(found, key=lambda backup: backup.snapshot.at, reverse=True)
+def backups_in(places: set[Path], keys: Keys) -> tuple[list[Backup], list[SaysoError]]:
+    """Newest first, and why the other places cannot be read."""
+    found, problems = [], []
+    for place in sorted(places):
+        try:
+            store = keys.opening(place)
+            found += [Backup(store, snapshot) for snapshot in snapshots.usable(store)[0]]
+        except SaysoError as error:
+            problems.append(error)
+    return sorted(found, key=lambda backup: backup.snapshot.at, reverse=True), problems
 
 
 def refuse_emptied(home: Path) -> None:

@@ -109,7 +109,7 @@ def as_json(entry: AuditEntry) -> dict[str, Any]:
 def verify(database: Database) -> int:
     """Returns the number of entries, or raises an error naming the first that was changed or removed."""
     with database.read() as session:
-        count, last_hash, erased = 0, "", {}
+        count, last_hash, erased = 0, "", dict[str, str]()
         for erasure in session.exec(select(AuditEntry).where(AuditEntry.event == _ERASURE)):
             try:
                 erased |= data_of(erasure)["entries"]

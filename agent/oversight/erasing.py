@@ -34,7 +34,7 @@ def runs_about(session: Session, keys: set[str]) -> set[int]:
     return {
         run_id
         for query in holders
-        for run_id, *values in session.exec(query)  # type: ignore[attr-defined]
+        for run_id, *values in session.exec(query)
         if run_id and not keys.isdisjoint(keys_in(*values))
     }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from connectors.backup import snapshots
 from connectors.backup.packs import Packs
 from connectors.backup.snapshots import CONTENT, FILE, KIND
-from connectors.backup.store import Damaged, changing, is_store
+from connectors.backup.store import Damaged, Store, changing, is_store
 from connectors.progress import Progress
 
 
@@ -26,9 +26,9 @@ def check_chunks(packs: Packs, digests: Collection[str], progress: Progress) -> 
     return whole
 
 
-def check(store: Path, progress: Progress) -> list[str]:
+def check(store: Store, progress: Progress) -> list[str]:
     """Names each file of any snapshot that could not be restored."""
-    with changing(store):
+    with changing(store.path):
         packs = Packs(store)
         whole = check_chunks(packs, list(packs.trusted | packs.spare), progress)
         found, problems = snapshots.usable(store)

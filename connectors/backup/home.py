@@ -13,6 +13,7 @@ from connectors import disk
 from connectors.backup.restore import FOLDERS
 from connectors.backup.save import Saved, Source, save
 from connectors.backup.snapshots import OWN
+from connectors.backup.store import Store
 from connectors.errors import SaysoError, Unavailable
 from connectors.progress import Progress
 
@@ -22,14 +23,16 @@ DEFAULT_STORE, RESTORING, RESTORED, SET_ASIDE = "backups", "restoring", "restore
 FROM_BACKUP = "from_backup"
 """A setting that only the copy has. It tells Sayso that things may have happened since."""
 
+KNOWN_PLACES = "backup-receipts"
+KEY_FILE = "backup-{}.key"
+
 _COPY = "backup-copy.tmp"
-KNOWN_PLACES = "backup-receipts"
 _REPLACEABLE = {DEFAULT_STORE, RESTORING, RESTORED, SET_ASIDE, KNOWN_PLACES, FOLDERS}
-KNOWN_PLACES = "backup-receipts"
 _REPLACEABLE |= {"logs", "demo", "post-office", "index", "cache", "tmp"}
-KNOWN_PLACES = "backup-receipts"
 _REPLACEABLE |= {"Cache"}  # where Windows keeps the models
-_PASSING = re.compile(r"(sayso|mail)\.db.*|tray\..*|.*\.(lock|upgrading|part|tmp|tmp-.*|index)")
+_PASSING = re.compile(
+    r"(sayso|mail)\.db.*|tray\..*|backup-\d+\.key|.*\.(lock|upgrading|part|tmp|tmp-.*|index)"
+)
 
 
 def is_replaceable(name: str) -> bool:
@@ -37,10 +40,10 @@ def is_replaceable(name: str) -> bool:
     return name in _REPLACEABLE or bool(_PASSING.fullmatch(name))
 
 
-def back_up(home: Path, folders: list[Path], store: Path, at: datetime, progress: Progress) -> Saved:
+def back_up(home: Path, folders: list[Path], store: Store, at: datetime, progress: Progress) -> Saved:
     from filelock import FileLock, Timeout
 
-    apart = {str(home), str(store)}
+    apart = {str(home), str(store.path)}
 
     def not_own_data(path: str) -> bool:
         folder, name = os.path.split(path)

@@ -1,6 +1,7 @@
 """Content is cut into chunks, and each chunk is stored once, under its SHA-256.
 
-A pack holds chunks end to end, then their index as JSON, then the length of that index in eight bytes.
+A pack holds chunks end to end, then their index as JSON, then the length of that index in eight bytes. In a
+`.sealed` pack, each chunk and the index are compressed and encrypted.
 Syncing a few large files is much quicker than syncing thousands of small ones, above all on a USB disk.
 """
 
@@ -16,44 +17,55 @@ from pathlib import Path
 from typing import IO
 
 from connectors import disk
-from connectors.backup.store import Damaged
+from connectors.backup.key import Sealer
+from connectors.backup.store import Damaged, Store
 
 CHUNK = 2**20
 PACK = 16 * CHUNK
 _MOST_CHUNKS = 20_000
-_LARGEST_INDEX = 100 * _MOST_CHUNKS
-Place = tuple[str, int, int]
-"""A pack's name, an offset and a length."""
+_SEALED, _PLAIN = ".sealed", ".pack"
+_LARGEST_INDEX = 120 * _MOST_CHUNKS
+Place = tuple[str, int, int, int]
+"""A pack's name (with its suffix if sealed), an offset, the length stored, and the chunk's own length."""
 
 
 class Packs:
-    def __init__(self, store: Path) -> None:
-        self.folder = store / "packs"
-        self._marks = store / "damaged"
+    def __init__(self, store: Store) -> None:
+        self.folder = store.path / "packs"
+        self._marks = store.path / "damaged"
+        self._sealer = Sealer(store.key) if store.key else None
         self.trusted: dict[str, Place] = {}
         self.spare: dict[str, list[Place]] = defaultdict(list)
-        """Second copies, and those that once failed to read. A loose cable must not hide them for good."""
+        """Second copies, and those that once failed to read. A loose cable must not hide them for good.
+
+        With a key, so is all that is not encrypted: it can be read, and no new snapshot relies on it.
+        """
         self.modified: dict[str, int] = {}
         """The time of each pack whose index could be read."""
         self.found_damaged: set[str] = set()
         self.written: list[Path] = []
         self.bytes_written = 0
         self._open: IO[bytes] | None = None
-        self._index: dict[str, tuple[int, int]] = {}
+        self._index: dict[str, tuple[int, int, int]] = {}
         self._offset = 0
         marked = {mark.name for mark in self._marks.glob("*")}
-        for path in sorted(self.folder.glob("*.pack")):
-            with suppress(OSError, ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+        for path in sorted(path for end in (_PLAIN, _SEALED) for path in self.folder.glob(f"*{end}")):
+            with suppress(
+                OSError, ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError
+            ):
                 self._load(path, marked)
+
+    def path_of(self, name: str) -> Path:
+        return self.folder / (name if name.endswith(_SEALED) else name + _PLAIN)
 
     def read(self, digest: str) -> bytes:
         trusted = self.trusted.get(digest)
         for place in ([trusted] if trusted else []) + self.spare.get(digest, []):
-            name, offset, length = place
+            name, offset, length, _ = place
             with suppress(OSError, ValueError, TypeError, OverflowError):
-                with (self.folder / f"{name}.pack").open("rb") as file:
+                with self.path_of(name).open("rb") as file:
                     file.seek(offset)
-                    chunk = file.read(max(0, min(length, CHUNK)))
+                    chunk = self._opened(name, file.read(max(0, min(length, 2 * CHUNK))), CHUNK)
                 if sha256(chunk).hexdigest() == digest:
                     return chunk
             if place is trusted:
@@ -76,10 +88,11 @@ class Packs:
         if self._open is None:
             disk.need_room(self.folder, PACK + CHUNK + _LARGEST_INDEX)
             self._open = (self.folder / f"{uuid.uuid4().hex}.part").open("xb", buffering=CHUNK)
-        self._open.write(chunk)
-        self._index[digest] = (self._offset, len(chunk))
-        self._offset += len(chunk)
-        self.bytes_written += len(chunk)
+        stored = self._sealer.seal(chunk) if self._sealer else chunk
+        self._open.write(stored)
+        self._index[digest] = (self._offset, len(stored), len(chunk))
+        self._offset += len(stored)
+        self.bytes_written += len(stored)
         if self._offset >= PACK or len(self._index) >= _MOST_CHUNKS:
             self.flush()
         return digest
@@ -92,15 +105,16 @@ class Packs:
         if (file := self._open) is None:
             return
         index = json.dumps(self._index, separators=(",", ":")).encode()
+        index = self._sealer.seal(index) if self._sealer else index
         file.write(index + len(index).to_bytes(8))
         disk.sync_file(file)
         if sys.platform == "linux":  # so that the test restore reads the disk and not the cache
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         file.close()
-        path = Path(file.name).rename(Path(file.name).with_suffix(".pack"))
+        path = Path(file.name).rename(Path(file.name).with_suffix(_SEALED if self._sealer else _PLAIN))
         disk.sync_folder(self.folder)
         self.written.append(path)
-        name = path.stem
+        name = path.name.removesuffix(_PLAIN)
         self.modified[name] = path.stat().st_mtime_ns
         self.trusted.update({digest: (name, *span) for digest, span in self._index.items()})
         self._open, self._index, self._offset = None, {}, 0
@@ -114,18 +128,27 @@ class Packs:
                 Path(file.name).unlink()
         self._open, self._index, self._offset = None, {}, 0
 
+    def _opened(self, name: str, stored: bytes, largest: int) -> bytes:
+        return self._sealer.open(stored, largest) if self._sealer and name.endswith(_SEALED) else stored
+
     def _load(self, path: Path, marked: set[str]) -> None:
+        name = path.name.removesuffix(_PLAIN)
         if not path.is_file():
             return
         with path.open("rb") as file:
             file.seek(-8, os.SEEK_END)
             length = min(int.from_bytes(file.read(8)), _LARGEST_INDEX)
             file.seek(-8 - length, os.SEEK_END)
-            index = json.loads(file.read(length))
-        name = path.stem
-        places = {digest: (name, int(offset), int(size)) for digest, (offset, size) in index.items()}
-        bad = {mark.removeprefix(f"{name}-") for mark in marked}
-        for digest in (places.keys() & self.trusted.keys()) | (places.keys() & bad):
+            index = json.loads(self._opened(name, file.read(length), _LARGEST_INDEX))
+        places = {digest: (name, int(at[0]), int(at[1]), int(at[-1])) for digest, at in index.items()}
+        if self._sealer and not name.endswith(_SEALED):
+            spare = set(places)
+        else:
+            bad = (
+                {digest for digest, at in places.items() if _mark(digest, at) in marked} if marked else set()
+            )
+            spare = (places.keys() & self.trusted.keys()) | bad
+        for digest in spare:
             self.spare[digest].append(places.pop(digest))
         self.trusted.update(places)
         self.modified[name] = path.stat().st_mtime_ns
@@ -137,4 +160,10 @@ class Packs:
         self.found_damaged.add(digest)
         if digest.isalnum():
             with suppress(OSError):
-                (self._marks / f"{place[0]}-{digest}").touch(exist_ok=False)
+                (self._marks / _mark(digest, place)).touch(exist_ok=False)
+
+
+def _mark(digest: str, place: Place) -> str:
+    """A digest would tell which file an encrypted pack holds."""
+    name, offset, *_ = place
+    return f"{name}-{offset if name.endswith(_SEALED) else digest}"

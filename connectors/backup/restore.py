@@ -27,7 +27,7 @@ from connectors.backup.snapshots import (
     Listing,
     Snapshot,
 )
-from connectors.backup.store import Damaged, is_store, using
+from connectors.backup.store import Damaged, Store, is_store, using
 from connectors.errors import SaysoError
 from connectors.progress import Progress
 
@@ -55,16 +55,16 @@ def folder_names(snapshot: Snapshot) -> dict[str, str]:
     return names
 
 
-def contents(store: Path, name: str, progress: Progress) -> tuple[Listing, list[str]]:
+def contents(store: Store, name: str, progress: Progress) -> tuple[Listing, list[str]]:
     """All of a snapshot as it would be restored, and what is wrong with the folders that are missing."""
     progress.update("Reading the backup")
-    with using(store):
+    with using(store.path):
         return _contents(Packs(store), snapshots.load(store, name))
 
 
-def restore(store: Path, name: str, target: Path, part: str | None, progress: Progress) -> Restored:
+def restore(store: Store, name: str, target: Path, part: str | None, progress: Progress) -> Restored:
     """`part` is a path of `contents`, which then lands right in the target. OWN is all of Sayso's data."""
-    with using(store):
+    with using(store.path):
         packs = Packs(store)
         listing, problems = _contents(packs, snapshots.load(store, name), part)
         if part:

@@ -26,7 +26,7 @@ from connectors.backup.snapshots import (
     Listing,
     Snapshot,
 )
-from connectors.backup.store import Damaged, changing
+from connectors.backup.store import Damaged, Store, changing
 from connectors.errors import SaysoError
 from connectors.progress import Progress
 from connectors.visible import visible
@@ -65,8 +65,8 @@ class _Unread(Exception):
     """Says why a file could not be read, as against the store not be written."""
 
 
-def save(store: Path, sources: Collection[Source], at: datetime, progress: Progress) -> Saved:
-    with changing(store):
+def save(store: Store, sources: Collection[Source], at: datetime, progress: Progress) -> Saved:
+    with changing(store.path):
         packs = Packs(store)
         try:
             return _Saving(store, packs, progress).run(sources, at)
@@ -80,7 +80,7 @@ def save(store: Path, sources: Collection[Source], at: datetime, progress: Progr
 
 
 class _Saving:
-    def __init__(self, store: Path, packs: Packs, progress: Progress) -> None:
+    def __init__(self, store: Store, packs: Packs, progress: Progress) -> None:
         self._store = store
         self._packs = packs
         self._progress = progress
@@ -92,8 +92,9 @@ class _Saving:
     def run(self, sources: Collection[Source], at: datetime) -> Saved:
         packs = self._packs
         latest, notes = snapshots.usable(self._store, 1)
-        for earlier in latest:
-            notes += self._start_from(earlier, sources)
+        encrypted = self._store.key is not None
+        if latest and latest[0].encrypted == encrypted:
+            notes += self._start_from(latest[0], sources)
         self._save_all(sources)
         tested, failed_packs = self._test_restore()
         if failed_packs:
@@ -101,7 +102,7 @@ class _Saving:
             self._save_all(sources)
             if self._test_restore()[1]:
                 raise SaysoError(
-                    f"The disk of {self._store} does not give back what was written to it.",
+                    f"The disk of {self._store.path} does not give back what was written to it.",
                     "It may be failing. Choose another disk for backups.",
                 )
         if packs.found_damaged - packs.trusted.keys():
@@ -114,7 +115,9 @@ class _Saving:
         snapshot = Snapshot(at, self._contents, files, size, problems, packs.modified)
         self._progress.update("Finishing")
         name = snapshots.write(self._store, snapshot)
-        return Saved(replace(snapshot, name=name), packs.bytes_written, tested, self._healed)
+        return Saved(
+            replace(snapshot, name=name, encrypted=encrypted), packs.bytes_written, tested, self._healed
+        )
 
     def _start_from(self, earlier: Snapshot, sources: Collection[Source]) -> list[str]:
         packs = self._packs
@@ -187,7 +190,7 @@ class _Saving:
     def _could_fit(self, listing: Listing) -> bool:
         """At best, files of one size are copies of each other and all that is stored can be used again."""
         least = sum({entry[SIZE] for entry in listing.values()})
-        return least - sum(place[2] for place in self._packs.trusted.values()) <= disk.room(self._store)
+        return least - sum(place[3] for place in self._packs.trusted.values()) <= disk.room(self._store.path)
 
     def _keep_earlier(
         self, source: Source, unread: dict[str, str], before: Listing, listing: Listing

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from hashlib import sha256
@@ -9,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from connectors import disk
+from connectors.backup.key import Sealer
 from connectors.backup.packs import CHUNK, Packs
-from connectors.backup.store import Damaged, using
+from connectors.backup.store import Damaged, Store, using
 
 OWN = ""
 """The key of Sayso's own data among a snapshot's folders. The others are under their paths."""
@@ -23,7 +25,9 @@ Listing = dict[str, Entry]
 
 _SHAPE = (str, int, int, int, int, str)
 # Numbered, since a clock can go backwards. The end of the name is the manifest's checksum.
-_NAME = re.compile(r"(\d{8})-([0-9a-f]{16})\.(json|undone)")
+_NAME = re.compile(r"(\d{8})-([0-9a-f]{16})\.(json|sealed|undone)")
+# An encrypted manifest begins with the id of its key.
+_SEALED = re.compile(rb"Sayso sealed ([0-9a-f]{16})\n")
 _LARGEST_MANIFEST = 64 * 2**20
 _MOST_LISTING_CHUNKS = 2**30 // CHUNK
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
@@ -40,6 +44,7 @@ class Snapshot:
     packs: dict[str, int]
     """When each pack was last modified. One that has been touched since is checked by the next backup."""
     name: str = ""
+    encrypted: bool = False
 
 
 def names(store: Path) -> list[str]:
@@ -53,14 +58,33 @@ def is_undone(name: str) -> bool:
     return name.endswith(".undone")
 
 
-def load(store: Path, name: str) -> Snapshot:
+def key_id(store: Path) -> str | None:
+    """Of the key that the newest encrypted snapshot needs."""
+    for name in names(store):
+        with suppress(Damaged):
+            if sealed := _SEALED.match(_manifest(store, name)):
+                return sealed[1].decode()
+    return None
+
+
+def _damaged(name: str) -> Damaged:
+    return Damaged(f"The record of backup {name[:8].lstrip('0')} is missing or damaged.")
+
+
+def _manifest(store: Path, name: str) -> bytes:
     path, parts = store / "snapshots" / name, _NAME.fullmatch(name)
-    damaged = Damaged(f"The record of backup {name[:8].lstrip('0')} is missing or damaged.")
+    with suppress(OSError):
+        fits = parts and path.is_file() and path.stat().st_size <= _LARGEST_MANIFEST
+        if parts and fits and _checksum(raw := path.read_bytes()) == parts[2]:
+            return raw
+    raise _damaged(name)
+
+
+def load(store: Store, name: str) -> Snapshot:
+    raw = _manifest(store.path, name)
     try:
-        if not parts or not path.is_file() or path.stat().st_size > _LARGEST_MANIFEST:
-            raise damaged
-        if _checksum(raw := path.read_bytes()) != parts[2]:
-            raise damaged
+        if (sealed := _SEALED.match(raw)) and store.key:
+            raw = Sealer(store.key).open(raw[sealed.end() :], _LARGEST_MANIFEST)
         stored = json.loads(raw)
         return Snapshot(
             datetime.fromisoformat(stored["at"]).astimezone(),
@@ -70,16 +94,17 @@ def load(store: Path, name: str) -> Snapshot:
             [str(problem) for problem in stored["problems"]],
             dict(stored["packs"]),
             name,
+            bool(sealed),
         )
-    except (OSError, *_MALFORMED) as error:
-        raise damaged from error
+    except _MALFORMED as error:
+        raise _damaged(name) from error
 
 
-def usable(store: Path, limit: int | None = None) -> tuple[list[Snapshot], list[str]]:
+def usable(store: Store, limit: int | None = None) -> tuple[list[Snapshot], list[str]]:
     """The snapshots that count, newest first, and what is wrong with those that were passed over."""
     found: list[Snapshot] = []
     problems = []
-    for name in names(store):
+    for name in names(store.path):
         if len(found) != limit and not is_undone(name):
             try:
                 found.append(load(store, name))
@@ -88,21 +113,23 @@ def usable(store: Path, limit: int | None = None) -> tuple[list[Snapshot], list[
     return found, problems
 
 
-def write(store: Path, snapshot: Snapshot) -> str:
+def write(store: Store, snapshot: Snapshot) -> str:
     fields = asdict(snapshot) | {"at": snapshot.at.isoformat()}
-    del fields["name"]
+    del fields["name"], fields["encrypted"]
     raw = json.dumps(fields).encode()
-    number = max((int(name[:8]) for name in names(store)), default=0) + 1
-    name = f"{number:08}-{_checksum(raw)}.json"
-    disk.need_room(store, len(raw))
-    disk.write_new(store / "snapshots" / name, [raw])
+    if store.key:
+        raw = f"Sayso sealed {store.key.id}\n".encode() + Sealer(store.key).seal(raw)
+    number = max((int(name[:8]) for name in names(store.path)), default=0) + 1
+    name = f"{number:08}-{_checksum(raw)}.{'sealed' if store.key else 'json'}"
+    disk.need_room(store.path, len(raw))
+    disk.write_new(store.path / "snapshots" / name, [raw])
     return name
 
 
 def undo(store: Path, name: str) -> None:
     """It stops counting. Its content stays until the person agrees to delete it."""
-    path = store / "snapshots" / load(store, name).name
-    path.rename(path.with_suffix(".undone"))
+    _manifest(store, name)
+    (path := store / "snapshots" / name).rename(path.with_suffix(".undone"))
 
 
 def read_listing(packs: Packs, content: str) -> Listing:

@@ -4,7 +4,9 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
+from connectors.backup.key import Key
 from connectors.disk import NoRoom, write_new
 from connectors.errors import SaysoError, Unavailable
 
@@ -12,11 +14,19 @@ FOLDER_NAME = "Sayso backups"
 _MARKER = "sayso-backup-1.txt"
 _ABOUT = b"""These are backups made by Sayso. Do not change anything in this folder.
 To get files back, open Backups in Sayso, or run: sayso restore --from THIS_FOLDER --to NEW_FOLDER
+On another computer, you need the recovery key that Sayso showed you.
 """
 
 
 class Damaged(SaysoError):
     """Something in the store is missing, or is not what was written."""
+
+
+class Store(NamedTuple):
+    """A folder of backups. With a key, all that is added to it is compressed and encrypted."""
+
+    path: Path
+    key: Key | None = None
 
 
 def is_store(folder: Path) -> bool:

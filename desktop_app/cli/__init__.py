@@ -102,6 +102,8 @@ def _typed_input(arguments: Message) -> Message:
     """What the command reads from the terminal or from standard input."""
     if arguments["handler"] == "mail:propose":
         return {"body": _standard_input()}
+    if arguments.get("key_stdin"):
+        return {"key": _standard_input()}
     if arguments["handler"] != "mail:add_account":
         return {}
     if arguments["password_stdin"]:

@@ -9,12 +9,15 @@ from typing import Any, Literal
 
 from agent.app.core import Core
 from agent.backups import takeover
+from agent.backups.keys import KeyNeeded, Keys
 from agent.payments.dropped import load
 from agent.policy.policy import on_request
 from agent.store.database import DamagedData
+from connectors.backup.key import Key
 from connectors.disk import for_people
 from connectors.errors import Cancelled, SaysoError
 from connectors.progress import Progress
+from connectors.secrets import Secrets
 from desktop_app.channel import Message
 from desktop_app.session import Session
 
@@ -89,7 +92,15 @@ def run_alone(home: Path, request: Message, reply: Callable[[Message], None]) ->
 def _replace_damaged(home: Path, request: Message, reply: Callable[[Message], None]) -> None:
     source = request["source"]
     places = {takeover.store_meant_by(Path(source))} if source else takeover.known_places(home)
-    if not (backups := takeover.backups_in(places)):
+    keys = Keys(home, Secrets(use_keyring=not request["demo"]))
+    if request["key_stdin"]:
+        keys.keep(Key.parse(request["key"]))
+    backups, problems = takeover.backups_in(places, keys)
+    # An older backup must not be taken in silence for want of a key.
+    for problem in problems:
+        if isinstance(problem, KeyNeeded):
+            raise problem
+    if not backups:
         raise SaysoError(
             "Sayso’s data is damaged, and no backup was found.",
             "Plug in the backup disk or name it with --from. To start afresh, open Sayso.",

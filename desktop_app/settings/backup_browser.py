@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from agent.backups.backups import Backups
 from agent.text.sizes import counted
-from connectors.backup.in_child import run_in_child
-from connectors.backup.restore import FOLDERS, Restored, contents
+from connectors.backup.restore import FOLDERS, Restored
 from connectors.backup.snapshots import FOLDER, KIND, LINK, OWN, SIZE, Snapshot
 from connectors.progress import Progress
 from desktop_app.widgets.basic import (
@@ -76,7 +75,7 @@ class BackupBrowser(QDialog):
         self.task.start("Reading the backup", self._load, self._loaded)
 
     def _load(self, progress: Progress) -> tuple[dict[str, list[Row]], list[str]]:
-        listing, problems = run_in_child(contents, self._place, self._snapshot.name, progress=progress)
+        listing, problems = self._backups.contents(self._place, self._snapshot.name, progress)
         sizes: dict[str, int] = defaultdict(int)
         for path, entry in listing.items():
             while path:

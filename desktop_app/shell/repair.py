@@ -7,11 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog
 
 from agent.backups import takeover
+from agent.backups.keys import KeyNeeded, Keys
 from agent.store.database import DamagedData
 from connectors.backup.home import SET_ASIDE
+from connectors.backup.key import Key
 from connectors.backup.store import is_store
 from connectors.errors import SaysoError
 from connectors.progress import Progress
+from connectors.secrets import Secrets
+from desktop_app.settings.recovery_key import EnterKey
 from desktop_app.widgets.basic import STRETCH, Label, TaskBar, button, column, confirm, heading, row
 
 _SINCE = (
@@ -27,6 +31,7 @@ class RepairDialog(QDialog):
     def __init__(self, home: Path, error: SaysoError) -> None:
         super().__init__()
         self._home = home
+        self._keys = Keys(home, Secrets())
         self._backups: list[takeover.Backup] = []
         self.setWindowTitle("Sayso cannot go on")
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
@@ -48,9 +53,13 @@ class RepairDialog(QDialog):
         self._advice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._advice.setFocus()
 
-    def _look_in(self, places: Callable[[], set[Path]]) -> None:
-        def look(_: Progress) -> tuple[list[takeover.Backup], list[str]]:
+    def _look_in(self, places: Callable[[], set[Path]], key: Key | None = None) -> None:
+        def look(_: Progress) -> tuple[list[takeover.Backup], list[str], bool]:
+            if key:
+                self._keys.keep(key)
             found = places()
+            backups, problems = takeover.backups_in(found, self._keys)
+            locked = [problem.headline for problem in problems if isinstance(problem, KeyNeeded)]
             notes = [
                 f"The backups in {place} cannot be reached: plug in their disk and choose Find backups."
                 for place in sorted(found)
@@ -58,15 +67,21 @@ class RepairDialog(QDialog):
             ]
             if takeover.is_staged(self._home):
                 notes.append("If you have just restored, close any other program that uses Sayso first.")
-            return takeover.backups_in(found), notes
+            return backups, locked + notes, bool(locked)
 
-        self._task.start("Looking for backups", look, lambda found: self._offer(*found))
+        def show(found: tuple[list[takeover.Backup], list[str], bool]) -> None:
+            backups, notes, locked = found
+            self._offer(backups, notes)
+            if locked:
+                EnterKey(self, lambda key: self._look_in(places, key)).open()
+
+        self._task.start("Looking for backups", look, show)
 
     def _offer(self, backups: list[takeover.Backup], notes: list[str]) -> None:
         self._backups = backups
         offer = "No backup was found. If you have one on another disk, plug it in and choose Find backups."
         if backups:
-            place, snapshot = backups[0]
+            (place, _), snapshot = backups[0]
             offer = f"There is a backup of {snapshot.at:%Y-%m-%d at %H:%M} in {place}. {_SINCE}"
         kept = f"Nothing is sent or paid meanwhile. The damaged data is kept, in {self._home / SET_ASIDE}."
         self._advice.setText("\n\n".join([offer, *notes, kept]))

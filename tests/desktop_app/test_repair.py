@@ -5,17 +5,20 @@ import pytest
 from agent.backups import takeover
 from agent.store.database import DamagedData
 from agent.store.settings import Option
+from connectors.backup.key import Key
 from connectors.disk import CannotSave
 from connectors.errors import SaysoError
 from connectors.progress import Progress
 from desktop_app.cli.arguments import parser
 from desktop_app.commands import run_alone
 from desktop_app.session import Session
+from desktop_app.settings.recovery_key import EnterKey
 from desktop_app.shell import repair
 from tests.support.trouble import damage
 from tests.support.windows import find_button, press, text_on
 
 MARK = Option("mark", "")
+KEY = Key.new()
 DAMAGE = {
     "header": damage,
     "middle": lambda path: damage(path, "sortedmail"),
@@ -28,6 +31,7 @@ DAMAGE = {
 def home(core, tmp_path):
     """Backed up to the default place, and later to a second disk."""
     core.backups.in_child = False
+    core.backups.keys.keep(KEY)
     for mark, place in (("older", None), ("newer", tmp_path / "usb")):
         core.settings.set(MARK, mark)
         core.backups.back_up(Progress(), place)
@@ -89,6 +93,18 @@ def test_with_no_backup_in_reach_one_can_start_afresh(qtbot, home, tmp_path, mon
     qtbot.waitUntil(lambda: bool(dialog.result()), timeout=30_000)
     assert start(home) == ("", False)
     assert list(home.glob("set-aside/*/sayso.db"))
+
+
+def test_the_recovery_key_is_asked_for_where_it_is_lacking(qtbot, home):
+    damage(home / "sayso.db")
+    next(home.glob("*.key")).unlink()
+    dialog = refused(qtbot, home)
+    dialog.findChild(EnterKey).field.setText(KEY.written)
+    press(qtbot, dialog, "Open the backups")
+    qtbot.waitUntil(lambda: "There is a backup" in text_on(dialog) and "encrypted" not in text_on(dialog))
+    press(qtbot, dialog, "Restore the backup")
+    qtbot.waitUntil(lambda: bool(dialog.result()), timeout=30_000)
+    assert start(home) == ("newer", True)
 
 
 def test_another_obstacle_at_start_can_be_tried_again(qtbot, tmp_path):

@@ -6,6 +6,7 @@ from email.utils import parsedate_to_datetime
 from agent.gate import audit
 from agent.oversight.drills import DRILLS
 from agent.store.tables import RunState, State
+from connectors.progress import Progress
 from tests.servers.dovecot import HOST, PASSWORD
 from tests.servers.model import ScriptedModel
 from tests.support.bills import OTHER_IBAN, find_bill, warnings
@@ -90,3 +91,17 @@ def test_a_queue_that_a_latin_1_subject_broke_can_be_listed_and_the_item_denied(
 
 def test_drills_are_off_after_the_upgrade(upgraded):
     assert upgraded("home").settings.get(DRILLS) is False
+
+
+def test_its_backup_disk_goes_on_encrypted_and_the_old_snapshot_restores_until_it_is_deleted(old, upgraded):
+    core, place = upgraded("home"), old / "disk" / "Sayso backups"
+    core.backups.in_child = False
+    core.folders.remove(core.folders.all()[0].path)
+    assert call(core, "backup", "--to", old / "disk")[1] == []
+    new, plain = core.backups.snapshots_in(place)[0]
+    assert (new.encrypted, plain.encrypted) == (True, False)
+    assert core.backups.restore(place, plain.name, old / "back", Progress()).problems == []
+    assert (old / "back/folders/documents/letter.txt").read_bytes() == b"Dear Maya"
+    assert carry_out(core.gate, core.backups.propose_deleting(place, [plain.name]).id).state == State.DONE
+    assert not any(b"Maya" in data for data in tree(place).values() if data)
+    assert core.backups.check(place, Progress()) == []

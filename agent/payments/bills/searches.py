@@ -62,6 +62,7 @@ class Searches:
     def mend_after_wrong_clock(self, accounts: list[Account]) -> None:
         """A start that has not come yet was set by a clock that ran ahead. When it really was is unknown."""
         now = clock.now()
+        starts: list[tuple[Account | Path, datetime]]
         starts = [*((one, self.start_of(one)) for one in accounts), *self.folder_starts().items()]
         for place, start in starts:
             if start > now + _JITTER:

@@ -16,6 +16,7 @@ from agent.gate.executor import Executor
 from agent.gate.kind import Outcome
 from agent.store.tables import State
 from connectors.backup import snapshots
+from connectors.backup.key import Key
 from connectors.errors import SaysoError
 from connectors.progress import Progress
 from connectors.secrets import Secrets
@@ -53,9 +54,10 @@ def test_a_folder_around_the_data_and_the_backups_leaves_both_out(core, docs, tm
 
 
 def test_it_restores_on_a_new_machine_from_the_command_line(core, docs, tmp_path):
-    call(core, "backup", "--to", tmp_path / "disk")
-    new = tmp_path / "new"
-    assert rows(sayso(new, "restore", "--from", tmp_path / "disk", "--to", new, "--json"))[0]["files"] == 2
+    key = call(core, "backup", "--to", tmp_path / "disk")[0][0]["recovery_key"]
+    command = ((new := tmp_path / "new"), "restore", "--from", tmp_path / "disk", "--to", new, "--json")
+    assert "--key-stdin" in sayso(*command).stderr
+    assert rows(sayso(*command, "--key-stdin", input=f"{key.lower()}\n"))[0]["files"] == 2
     assert tree(new / "folders/docs") == tree(docs)
     take_over_restored(new)
     with opened(new) as restored:
@@ -112,6 +114,7 @@ def test_an_unplugged_disk_notifies_once_and_its_mount_point_stays_empty(
     core, docs, tmp_path, notices, pass_time
 ):
     (usb := tmp_path / "usb").mkdir()
+    core.backups.keys.keep(Key.new())
     core.backups.choose_place(usb)
     daily(core)
     usb.rename(tmp_path / "in a drawer")
@@ -130,8 +133,10 @@ def test_an_unplugged_disk_notifies_once_and_its_mount_point_stays_empty(
 
 
 def test_a_fresh_installation_does_not_bury_the_backup_that_it_is_to_restore(core, backups, docs, tmp_path):
+    backups.keys.keep(key := Key.new())
     name = backups.back_up(Progress(), tmp_path / "usb").snapshot.name
     with opened(tmp_path / "new") as new:
+        new.backups.keys.keep(key)
         new.backups.choose_place(tmp_path / "usb")
         daily(new)
         assert snapshots.names(new.backups.place()) == [name]

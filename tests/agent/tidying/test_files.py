@@ -13,7 +13,6 @@ from agent.payments.reading.bill import Bill
 from agent.store.jobs import JournalEntry
 from agent.store.tables import State
 from agent.tidying.moving import NothingToDo
-from connectors.backup import snapshots
 from connectors.errors import SaysoError
 from connectors.progress import Progress
 from tests.support.files import small_disk, tree
@@ -129,7 +128,7 @@ def test_any_sequence_of_jobs_undone_gives_back_the_starting_state(core, office,
 
     def world():
         inbox = sorted(map(str, office.dovecot.messages(office.user, "INBOX")))
-        counted = [snapshot.name for snapshot in snapshots.usable(backups.place())[0]]
+        counted = [snapshot.name for snapshot in backups.snapshots_in(backups.place())[0]]
         return tree(docs), inbox, core.mail_actions.flagged(), counted
 
     start, undone = world(), set()

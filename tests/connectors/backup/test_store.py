@@ -11,6 +11,7 @@ import pytest
 from connectors import disk
 from connectors.backup import packs, snapshots, store
 from connectors.backup.check import check
+from connectors.backup.key import Key
 from connectors.backup.packs import CHUNK, Packs
 from connectors.backup.restore import restore
 from connectors.backup.save import Source, save
@@ -29,20 +30,25 @@ def noise(size, seed=1):
 
 
 class Rig:
-    def __init__(self, tmp_path):
+    def __init__(self, tmp_path, key=None):
+        self.key = key
         self.tmp, self.store, self.restores = tmp_path, tmp_path / "disk", 0
         self.docs = fill(tmp_path / "docs", FILES)
         store.create(self.store)
 
+    @property
+    def opened(self):
+        return store.Store(self.store, self.key)
+
     def save(self, on_update=None):
         return save(
-            self.store, [Source(str(self.docs), self.docs, lambda _: False)], NOW, Progress(on_update)
+            self.opened, [Source(str(self.docs), self.docs, lambda _: False)], NOW, Progress(on_update)
         )
 
     def restore(self, name=None, target=None):
         self.restores += 1
         target = target or self.tmp / f"back {self.restores}"
-        result = restore(self.store, name or snapshots.names(self.store)[0], target, None, Progress())
+        result = restore(self.opened, name or snapshots.names(self.store)[0], target, None, Progress())
         return tree(target / "folders" / "docs"), result.problems
 
 
@@ -51,8 +57,30 @@ def rig(tmp_path):
     return Rig(tmp_path)
 
 
+@pytest.mark.parametrize("part", ["packs", "snapshots"])
+def test_a_changed_bit_in_an_encrypted_backup_is_found_and_the_next_backup_is_whole(rig, part):
+    rig.key = Key.new()
+    rig.save()
+    (file,) = rig.store.glob(f"{part}/*")
+    data = bytearray(file.read_bytes())
+    data[40 if part == "snapshots" else 20] ^= 1
+    file.write_bytes(data)
+    assert check(rig.opened, Progress()) != []
+    rig.save()
+    assert rig.restore() == (tree(rig.docs), [])
+
+
+def test_an_encrypted_backup_is_compressed_and_stores_content_once(rig):
+    rig.key = Key.new()
+    fill(rig.docs, {"text": b"Dear Maya, " * 200_000, "a": noise(CHUNK), "copy": noise(CHUNK)})
+    assert CHUNK < rig.save().added < CHUNK + 5000
+    assert rig.save().added == 0
+
+
 @linux
-def test_a_restore_is_byte_identical_with_odd_names(rig):
+@pytest.mark.parametrize("key", [None, Key.new()], ids=["plain", "encrypted"])
+def test_a_restore_is_byte_identical_with_odd_names(rig, key):
+    rig.key = key
     odd = [
         b"caf\xe9",
         "é".encode(),
@@ -105,10 +133,10 @@ def test_a_damaged_file_is_reported_and_then_healed_in_old_snapshots_too(rig):
     damage(rig.store, b"Dear Maya", keep_time=True)
     found, problems = rig.restore()
     assert "letter.txt" in problems[0] and found.keys() == tree(rig.docs).keys() - {"letter.txt"}
-    assert "letter.txt" in check(rig.store, Progress())[0]
+    assert "letter.txt" in check(rig.opened, Progress())[0]
     assert rig.save().healed == 1
     assert rig.restore(first) == (tree(rig.docs), [])
-    assert check(rig.store, Progress()) == []
+    assert check(rig.opened, Progress()) == []
 
 
 @pytest.mark.parametrize("harm", ["sampled", "touched", "cut", "deleted", "listing", "manifest"])
@@ -207,7 +235,7 @@ def test_a_disk_unplugged_halfway_is_explained_and_its_mount_point_left_alone(ri
         rig.save(unplug)
     assert tree(rig.store) == {}
     rig.store = rig.tmp / "in a drawer"
-    assert (len(snapshots.names(rig.store)), check(rig.store, Progress())) == (1, [])
+    assert (len(snapshots.names(rig.store)), check(rig.opened, Progress())) == (1, [])
 
 
 KILLED = """
@@ -217,6 +245,7 @@ from pathlib import Path
 import filelock
 from connectors.backup import packs
 from connectors.backup.save import Source, save
+from connectors.backup.store import Store
 from connectors.progress import Progress
 store, docs, left = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
 packs.PACK = 5
@@ -226,7 +255,7 @@ def die(event, arguments):
     if writes and (left := left - 1) < 0:
         os._exit(9)
 sys.addaudithook(die)
-save(store, [Source(str(docs), docs, lambda _: False)], datetime.now(UTC), Progress())
+save(Store(store), [Source(str(docs), docs, lambda _: False)], datetime.now(UTC), Progress())
 """
 
 
@@ -238,7 +267,7 @@ def test_killed_before_any_of_its_writes_it_leaves_only_whole_snapshots(rig):
         fill(rig.docs, {"new": b"version %d" % step})
         command = [sys.executable, "-c", KILLED, rig.store, rig.docs, str(step)]
         status = subprocess.run(command, check=False, cwd=Path(packs.__file__).parents[2]).returncode
-        assert check(rig.store, Progress()) == []
+        assert check(rig.opened, Progress()) == []
         assert rig.restore(first) == (before, [])
         if status != 9:
             break
@@ -257,7 +286,7 @@ def test_a_hostile_manifest_writes_nothing_outside_its_target(rig):
     target = rig.tmp / "deep" / "target"
     target.mkdir(parents=True)
     (target / "there").symlink_to(outside)
-    stored = Packs(rig.store)
+    stored = Packs(rig.opened)
     file, link = [FILE, 4, 0, 0, 0o6777, stored.put(b"evil")], [LINK, 0, 0, 0, 0, str(outside)]
     bad = dict.fromkeys(
         ["../up", f"{outside}/absolute", "a/../../up", "there/x", "nul\0", "", "\ud800"], file
@@ -266,8 +295,8 @@ def test_a_hostile_manifest_writes_nothing_outside_its_target(rig):
     folders = {"": snapshots.write_listing(stored, bad | {"link": link, "good": file})}
     folders |= {"/..": snapshots.write_listing(stored, {"x": file}), "/shape": stored.put(b'{"a": [1]}')}
     stored.flush()
-    name = snapshots.write(rig.store, Snapshot(NOW, folders, 1, 1, [], {}))
-    assert len(restore(rig.store, name, target, None, Progress()).problems) == len(bad) + 3
+    name = snapshots.write(rig.opened, Snapshot(NOW, folders, 1, 1, [], {}))
+    assert len(restore(rig.opened, name, target, None, Progress()).problems) == len(bad) + 3
     assert tree(outside) == {"mine": b"mine"} and list(target.parent.iterdir()) == [target]
     assert {name for name, data in tree(target).items() if isinstance(data, bytes)} == {"good"}
     assert not (target / "good").stat().st_mode & 0o6000

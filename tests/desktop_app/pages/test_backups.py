@@ -2,8 +2,10 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from agent.store.tables import State
+from connectors.backup.key import Key
 from connectors.progress import Progress
 from desktop_app.settings import backup_browser, folders
+from desktop_app.settings.recovery_key import EnterKey, ShowKey
 from tests.support.files import fill, tree
 from tests.support.windows import find_button, press, text_on
 
@@ -46,15 +48,38 @@ def test_back_up_browse_and_restore_one_folder(ui, qtbot, docs, choose, tmp_path
     assert tree(tmp_path / "back") == {"tax": None, "tax/2026.csv": b"1;2;3"}
 
 
+def test_the_recovery_key_is_shown_and_kept_before_a_second_disk_is_used(ui, qtbot, choose, tmp_path):
+    page, backups = shown(ui.backups_page()), ui.core.backups
+    choose(tmp_path / "usb")
+    press(qtbot, page, "Use a second disk…")
+    qtbot.waitUntil(lambda: bool(find_button(page, "Go on")))
+    written = page.findChild(ShowKey).field.text()
+    assert not find_button(page, "Go on").isEnabled() and backups.keys.all() == []
+    press(qtbot, page, "I have kept it somewhere safe")
+    press(qtbot, page, "Go on")
+    qtbot.waitUntil(lambda: "New backups go here" in text_on(page))
+    press(qtbot, page, "Back up now")
+    qtbot.waitUntil(lambda: len(page.list.rows) == 1, timeout=SLOWLY)
+    assert backups.keys.opening(backups.place()).key == Key.parse(written)
+
+
 def test_backups_from_elsewhere_are_taken_over_without_being_written_to(
     ui, qtbot, choose, tmp_path, monkeypatch
 ):
     backups = ui.core.backups
+    backups.keys.keep(key := Key.new())
     backups.back_up(Progress(), tmp_path / "usb")
+    next(ui.core.home.glob("*.key")).unlink()
     before = tree(tmp_path / "usb")
     page = shown(ui.backups_page())
     choose(tmp_path / "usb")
     menu_action(page, "Open backups from another").trigger()
+    press(qtbot, page, "Enter the recovery key…")
+    page.findChild(EnterKey).field.setText(key.written[:-1])
+    press(qtbot, page, "Open the backups")
+    assert "slip" in text_on(page)
+    page.findChild(EnterKey).field.setText(key.written)
+    press(qtbot, page, "Open the backups")
     press(qtbot, page, "Browse and restore…")
     qtbot.waitUntil(lambda: not page.browser.task.busy, timeout=SLOWLY)
     monkeypatch.setattr(backup_browser, "confirm", lambda *_: True)
