@@ -123,9 +123,9 @@ class Dialog:
         if not offered:
             return
         if not (methods := {key: each.name for key, each in offered.items() if not _needs_picture(each)}):
-            names = ", ".join(each.name for each in offered.values())
+            pictured = ", ".join(each.name for each in offered.values())
             raise SaysoError(
-                f"Your bank offers only {names}, whose code Sayso cannot show.",
+                f"Your bank offers only {pictured}, whose code Sayso cannot show.",
                 "Ask the bank for approval in its app or for manual chipTAN, or pay with the QR code.",
             )
         client.set_tan_mechanism(self._choose("How do you approve orders at this bank?", methods))

@@ -19,6 +19,8 @@ def search(call: Call) -> None:
     hits = [*mails[: limit - min(len(files), limit // 2)], *files]
     for hit in hits[:limit]:
         call.row(*hit)
+    for skipped in call.core.folders.skipped():
+        call.note(skipped)
     if not hits:
         call.say("Nothing was found.")
         if call.core.mailbox.is_filling():

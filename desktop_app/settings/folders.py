@@ -29,7 +29,7 @@ from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.text import file_size
 from desktop_app.widgets.watcher import Watcher
 
-_MOST_SKIPPED = 10
+_MOST_SKIPPED = 5
 _ABOUT = (
     "Sayso reads these folders to find bills and to answer your questions. "
     "It deletes nothing in them without your say-so."

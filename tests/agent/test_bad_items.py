@@ -17,7 +17,7 @@ from connectors.backup.scan import scan
 from connectors.errors import Cancelled, Unavailable
 from connectors.progress import Progress
 from tests.support.bill_papers import page
-from tests.support.commands import call
+from tests.support.commands import call, sayso
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 
@@ -62,7 +62,8 @@ def test_a_folder_that_cannot_be_read_stops_no_search(core, folder):
     (folder / "heron.txt").write_text("The heron is back.")
     run(core, "library", "bills in folders")
     assert found(core, "heron") == ["heron.txt"]
-    assert "too long" in core.folders.skipped()[0]
+    searched = sayso(core.home, "search", "heron")
+    assert searched.returncode == 0 and "heron.txt" in searched.stdout and "too long" in searched.stderr
 
 
 @pytest.mark.parametrize("mode", [0o644, 0o000])

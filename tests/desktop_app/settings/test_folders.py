@@ -15,7 +15,7 @@ def test_what_is_skipped_is_listed_until_it_is_put_right(qtbot, ui, core, tmp_pa
     page = ui.folder_settings()
     page.show()
     list(core.folders.files())
-    qtbot.waitUntil(lambda: "<b>Broschüre 0.pdf" in text_on(page) and "And 2 more." in text_on(page))
+    qtbot.waitUntil(lambda: "<b>Broschüre 0.pdf" in text_on(page) and "And 7 more." in text_on(page))
     for file in folder.iterdir():
         file.unlink()
     list(core.folders.files())
