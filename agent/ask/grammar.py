@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent.ask import moments
 from agent.ask.job import AskedJob
 from agent.ask.people import Mention, People
 from agent.ask.vocabulary import compiled, pattern, vocabulary
+from agent.text import moments
 
 _PEOPLE = "@@"
 _MOST_JOBS = 3

@@ -6,12 +6,13 @@ import threading
 from dataclasses import replace
 from typing import Any
 
-from agent.ask import choosing, grammar, moments
+from agent.ask import choosing, grammar
 from agent.ask.job import AskedJob
 from agent.ask.people import People
 from agent.ask.vocabulary import key_words, keys, pattern, quotation, spaced, vocabulary
 from agent.llm.models import Models
 from agent.mailbox.mailbox import Mailbox
+from agent.text import moments
 from agent.text.language import detect
 from agent.text.words import straight
 from agent.tools.tools import Tools

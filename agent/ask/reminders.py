@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from agent.ask import choosing, moments
+from agent.ask import choosing
 from agent.ask.job import DROPPED, AskedJob
 from agent.ask.vocabulary import means_this
 from agent.base import clock
@@ -19,6 +19,7 @@ from agent.runs.runner import Runner
 from agent.runs.steps import Steps
 from agent.store.ask import Reminder
 from agent.store.database import Database
+from agent.text import moments
 
 SKILL = "reminder"
 _LATER = (

@@ -8,15 +8,17 @@ from agent.calendar.agreed import KEY, AgreedTimes, promise_in
 from agent.calendar.calendars import Calendars
 from agent.calendar.entry import Entry, Span, in_words
 from agent.calendar.free import clashes
-from agent.calendar.invitations import Invitations
+from agent.calendar.invitations import IGNORED, Invitations, coming
 from agent.gate.gate import Review
 from agent.gate.kind import Caution
+from agent.store.calendar import Invitation
 from agent.store.tables import Action
 from agent.text.time_zones import own_zone
 from connectors.calendar import reader
 from connectors.folders import private
 
 _ANYWAY = "Send it anyway"
+_MOST_CLASHES = 3
 
 
 class Agenda:
@@ -75,39 +77,61 @@ class Agenda:
         if entry.source == "reply":
             self._agreed.release(entry)
         elif invitation := self._invitations.behind(entry):
-            self._invitations.note_answer(invitation, "DECLINED")
+            self._invitations.note_answer(invitation, IGNORED)
+
+    def answer_in_calendar(self, invitation: Invitation) -> str:
+        return self._calendars.answer_to(invitation.uid, coming(invitation)[0].start)
 
     def freshen_for(self, action: Action) -> None:
-        """Just before a mail about a time is sent. Blocks."""
-        if KEY in action.context:
+        """Just before a mail that gives time away is sent. Blocks."""
+        if action.kind != "mail" or KEY in action.context:
             self._calendars.freshen()
 
     def check(self, review: Review) -> list[Caution]:
         """The gate runs this when a mail is drawn, and again before it is sent."""
         if KEY not in review.action.context:
             return []
-        promise, cautions = promise_in(review.action, review.content), []
-        whom = review.action.context[KEY]["address"]
-        for span in promise.agreed + promise.offered:
-            when = in_words(span.start)
-            if span.start < clock.now():
-                cautions.append(Caution("time_passed", f"{when} has passed.", "body", tick=_ANYWAY))
-            others = [one for one in self.between(span, review.action) if not is_with(one, span, whom)]
-            if busy := clashes(span, others, "busy"):
-                text = f"{when} is not free: {'; '.join(entry.line() for entry in busy)}."
-                cautions.append(Caution("time_taken", text, "body", tick=_ANYWAY))
-            elif pencilled := clashes(span, others, "pencilled"):
-                text = f"{when} may not be free: {'; '.join(entry.line() for entry in pencilled)}."
-                cautions.append(Caution("time_pencilled", text, "body"))
-        if (spans := promise.agreed + promise.offered) and (doubt := self.doubt(max(spans))):
-            cautions.append(Caution("calendar_stale", doubt, "body"))
-        return cautions
+        promise = promise_in(review.action, review.content)
+        spans = sorted(promise.agreed + promise.offered)
+        passed = [
+            Caution("time_passed", f"{in_words(span.start)} has passed.", "body", tick=_ANYWAY)
+            for span in spans
+            if span.start < clock.now()
+        ]
+        return passed + self._clashes(spans, review.action.context[KEY]["address"], "", review.action)
+
+    def cautions_for(self, invitation: Invitation, action: Action | None = None) -> list[Caution]:
+        """What stands against accepting it."""
+        spans = coming(invitation) if invitation.blocks else []
+        return self._clashes(spans, invitation.organiser, invitation.uid, action)
+
+    def _clashes(self, spans: list[Span], whom: str, uid: str, action: Action | None) -> list[Caution]:
+        if not spans:
+            return []
+        entries, cautions = self.between(Span(spans[0].start, spans[-1].end), action), list[Caution]()
+        for span in spans:
+            others = [
+                one
+                for one in clashes(span, entries, "busy", "pencilled")
+                if not (uid and one.uid == uid) and not is_with(one, span, whom)
+            ]
+            if others:
+                is_taken = any(one.hold == "busy" for one in others)
+                listed = "; ".join(one.line(span.first_day) for one in others[:_MOST_CLASHES])
+                text = f"{in_words(span.start)} {'is not' if is_taken else 'may not be'} free: {listed}."
+                code, tick = ("time_taken", _ANYWAY) if is_taken else ("time_pencilled", "")
+                cautions.append(Caution(code, text, "body", tick=tick))
+        cautions = sorted(cautions, key=lambda caution: not caution.tick)[:_MOST_CLASHES]
+        doubt = self.doubt(spans[0])
+        return [*cautions, Caution("calendar_stale", doubt, "body")] if doubt else cautions
 
 
 def is_with(entry: Entry, span: Span, address: str) -> bool:
     """Whether it is the very meeting that is being arranged, or a time that was offered for it."""
-    is_for_it = entry.span.start == span.start or (entry.source == "reply" and entry.hold == "pencilled")
-    return address in entry.people and is_for_it
+    is_open = entry.source == "reply" and entry.hold == "pencilled"
+    # A calendar's event may be another meeting that they attend too.
+    is_alone = len(entry.people) <= 2
+    return address in entry.people and is_alone and (entry.span.start == span.start or is_open)
 
 
 def _same_meeting(one: Entry, other: Entry) -> bool:

@@ -3,7 +3,7 @@
 import threading
 import uuid
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -39,6 +39,16 @@ class Status(NamedTuple):
     read: str
 
 
+class Added(NamedTuple):
+    calendar: Calendar
+    events: int
+    unreadable: list[str]
+
+    def __str__(self) -> str:
+        found = f"Added “{self.calendar.name}”, with {counted(self.events, 'event')} in the coming year."
+        return f"{found} {_left_out(self.calendar, self.unreadable)}".strip()
+
+
 class Calendars:
     """It emits the topic "calendar"."""
 
@@ -54,11 +64,11 @@ class Calendars:
 
     def add(
         self, typed: str, user: str = "", password: str = "", cancel: threading.Event | None = None
-    ) -> str:
-        """Stores it once it has been read, and says what was found. Blocks."""
+    ) -> Added:
+        """Stores it once it has been read. Blocks."""
         return self._add(source_for(typed, user, password), None, cancel)
 
-    def add_from_account(self, account_id: int, cancel: threading.Event | None = None) -> str:
+    def add_from_account(self, account_id: int, cancel: threading.Event | None = None) -> Added:
         account = self._accounts.require(account_id)
         address = caldav_beside(account.imap.host)
         if account.authority:
@@ -83,7 +93,7 @@ class Calendars:
         copies = self._copies()
         return [_status(one, copies.get(one.key) or CalendarCopy(key=one.key)) for one in self.all()]
 
-    def doubt(self, about: Span | None = None) -> str:
+    def doubt(self, about: Span | None = None) -> Added:
         """Why an hour that looks free may not be, or nothing."""
         statuses = self.statuses()
         if statuses and about and about.end > clock.now() + REACH - _STALE_AFTER:
@@ -103,6 +113,7 @@ class Calendars:
         query = select(CalendarEvent).where(
             CalendarEvent.end >= span.start,
             CalendarEvent.start < span.end,
+            CalendarEvent.answer != "DECLINED",
             col(CalendarEvent.calendar).in_([calendar.key for calendar in self.all()]),
         )
         with self._cache.read() as session:
@@ -114,11 +125,21 @@ class Calendars:
                 for event in session.exec(query)
             ]  # fmt: skip
 
+    def answer_to(self, uid: str, start: datetime) -> str:
+        """What the person has said in their calendar program to an invitation, or nothing."""
+        query = select(CalendarEvent.answer).where(
+            CalendarEvent.uid == uid,
+            CalendarEvent.start == start,
+            col(CalendarEvent.answer).in_(("ACCEPTED", "TENTATIVE", "DECLINED")),
+        )
+        with self._cache.read() as session:
+            return session.exec(query).first() or ""
+
     def scope(self, reach: timedelta = REACH) -> Scope:
         now = clock.now()
         return Scope(now - timedelta(days=2), now + reach, own_zone(), self._accounts.own_addresses())
 
-    def _add(self, source: Source, account_id: int | None, cancel: threading.Event | None) -> str:
+    def _add(self, source: Source, account_id: int | None, cancel: threading.Event | None) -> Added:
         reading = reader.read_calendar(source, self.scope(), cancel)
         host = urlsplit(source.address).hostname or ""
         name = reading.name or {"file": Path(source.address).name, "feed": host}.get(source.kind)
@@ -136,8 +157,7 @@ class Calendars:
         with self._database.write() as session:
             session.merge(calendar)
         self._events.changed.emit("calendar")
-        found = f"Added “{calendar.name}”, with {counted(len(reading.events), 'event')} in the coming year."
-        return f"{found} {_left_out(calendar, reading.unreadable)}".strip()
+        return Added(calendar, len(reading.events), reading.unreadable)
 
     def _key_of(self, source: Source) -> str | None:
         """Adding one again renews its password, or gives back an address that the keyring has lost."""

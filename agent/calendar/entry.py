@@ -15,6 +15,10 @@ class Span(NamedTuple):
         # An event without length still takes its moment.
         return (self.start < other.end and other.start < self.end) or self.start == other.start
 
+    @property
+    def first_day(self) -> date:
+        return self.start.astimezone(own_zone()).date()
+
     def stored(self) -> list[str]:
         return [self.start.isoformat(), self.end.isoformat()]
 

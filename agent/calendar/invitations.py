@@ -1,6 +1,7 @@
 """The invitations that have come by mail, with their updates, cancellations and answers."""
 
-from dataclasses import dataclass
+import hashlib
+import re
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -8,20 +9,15 @@ from sqlmodel import Session, select
 
 from agent.base import clock
 from agent.base.events import Events
-from agent.calendar.entry import Entry, Span
+from agent.calendar.entry import Entry, Span, day_in_words, in_words
 from agent.store.calendar import Invitation
 from agent.store.database import Database
 from connectors.calendar.events import Message
 
 Name = tuple[str, str, str]
 """Organiser, UID and occurrence: an event's UID alone could be copied by any of its guests."""
-
-
-@dataclass(frozen=True)
-class Change:
-    what: Literal["new", "moved", "edited", "cancelled"]
-    invitation: Invitation
-    was_going: bool
+IGNORED = "IGNORED"
+"""In place of an answer: the person has waved it away, and it holds no time."""
 
 
 def name_of(invitation: Invitation) -> Name:
@@ -39,8 +35,11 @@ class Invitations:
         with self._database.read() as session:
             return session.get(Invitation, tuple(name))
 
-    def take(self, message: Message, mail_key: str, sender: str, invited_as: str) -> Change | None:
-        """None if it changes nothing: it is old news, or its sender has no say in this event."""
+    def take(self, message: Message, mail_key: str, sender: str, invited_as: str) -> Invitation | None:
+        """Ignores old news, and senders who have no say in this event.
+
+        Returns the event if the person meant to go and it has been called off.
+        """
         new = _row(message, mail_key, sender, invited_as)
         with self._database.write() as session:
             family = _family(session, new.organiser, new.uid)
@@ -69,9 +68,12 @@ class Invitations:
                         session.delete(one)
             session.merge(new)
         self._events.changed.emit("calendar")
-        if new.cancelled:
-            return Change("cancelled", new, was_going)
-        return Change("edited" if is_same_time else "moved" if earlier else "new", new, was_going)
+        return new if new.cancelled and was_going and coming(new) else None
+
+    def unanswered(self) -> list[Invitation]:
+        query = select(Invitation).where(Invitation.ends > clock.now(), Invitation.answer == "")
+        with self._database.read() as session:
+            return [row for row in session.exec(query) if not row.cancelled and coming(row)]
 
     def note_answer(self, invitation: Invitation, answer: str) -> None:
         """Unless the event has been moved since."""
@@ -88,7 +90,7 @@ class Invitations:
         return [
             _entry(row, one)
             for row in rows
-            if not row.cancelled and row.answer != "DECLINED"
+            if not row.cancelled and row.answer not in ("DECLINED", IGNORED)
             for stored in row.times
             if (one := Span.of(stored)).overlaps(span)
             and (row.occurrence or (row.organiser, row.uid, stored[0]) not in exceptions)
@@ -102,6 +104,31 @@ class Invitations:
 
 def coming(invitation: Invitation) -> list[Span]:
     return [span for span in map(Span.of, invitation.times) if span.end > clock.now()]
+
+
+def version_of(invitation: Invitation) -> str:
+    """Changes with all that an answer depends on, and not with the list of guests."""
+    facts = [
+        *name_of(invitation),
+        invitation.sequence,
+        invitation.cancelled,
+        invitation.title,
+        invitation.place,
+    ]
+    start = re.findall(
+        r"^(?:DTSTART|DTEND|DURATION|RRULE)\b.*", invitation.ics.rpartition("BEGIN:VEVENT")[2], re.M
+    )
+    return hashlib.sha256(ascii([facts, start]).encode()).hexdigest()[:40]
+
+
+def when_of(invitation: Invitation) -> str:
+    spans = coming(invitation)
+    first, last = spans[0], spans[0].end - timedelta(seconds=1)
+    hours = _entry(invitation, first).hours()
+    when = f"{day_in_words(first.start)}, {hours[0].lower()}{hours[1:]}"
+    if day_in_words(last) != day_in_words(first.start):
+        when += f" until {day_in_words(last) if invitation.all_day else in_words(first.end)}"
+    return f"{when}. It repeats, next on {day_in_words(spans[1].start)}" if len(spans) > 1 else when
 
 
 def _family(session: Session, organiser: str, uid: str) -> dict[str, Invitation]:

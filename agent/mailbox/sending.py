@@ -2,6 +2,7 @@
 
 import mimetypes
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from email.parser import BytesHeaderParser
@@ -78,7 +79,14 @@ class MailKind(Kind):
     copied_fields = ("to",)
     commits_itself = True
 
-    def __init__(self, accounts: Accounts, mailbox: Mailbox, syncer: Syncer) -> None:
+    def __init__(
+        self,
+        accounts: Accounts,
+        mailbox: Mailbox,
+        syncer: Syncer,
+        before_sending: Callable[[Action], None] = lambda _: None,
+    ) -> None:
+        self._before_sending = before_sending
         self._accounts = accounts
         self._mailbox = mailbox
         self._syncer = syncer
@@ -109,6 +117,8 @@ class MailKind(Kind):
             "body": letter.body,
             "attachments": [file.name for file in files],
         }
+        if letter.calendar:
+            fields.append(Field("calendar", "For their calendar", letter.calendar, "quote", editable=False))
         if not everyone:
             return View(f"Write {what}", fields, details)
         whom = f"{everyone[0].name or everyone[0].address}{others}"
@@ -180,6 +190,7 @@ class MailKind(Kind):
         except SaysoError as error:
             # A missing password or a refusing mailbox can be put right while the approval lasts.
             raise Unavailable(error.headline, error.advice) from error
+        self._before_sending(action)
 
     def lane(self, content: Content) -> str:
         return f"mail from {content.destination['sender']}"

@@ -68,6 +68,7 @@ class CalendarEvent(CacheModel, table=True):
     blocks: bool
     uid: str
     people: str
+    answer: str
 
 
 class SeenMail(CacheModel, table=True):

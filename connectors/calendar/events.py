@@ -9,7 +9,6 @@ from connectors.errors import SaysoError
 
 MAX_BYTES = 50_000_000
 SourceKind = Literal["caldav", "feed", "file"]
-Answer = Literal["ACCEPTED", "TENTATIVE", "DECLINED"]
 
 
 class BadCalendar(SaysoError):
@@ -31,7 +30,7 @@ class Scope(NamedTuple):
     zone: tzinfo
     """For whole days, and for times that name no zone."""
     own: Collection[str]
-    """The person's addresses. What they have declined takes up no time."""
+    """The person's addresses."""
 
 
 class Event(NamedTuple):
@@ -47,6 +46,8 @@ class Event(NamedTuple):
     uid: str
     people: str
     """The addresses of its organiser and guests, with spaces between."""
+    answer: str
+    """The person's own PARTSTAT, if they are a guest."""
 
 
 class Reading(NamedTuple):

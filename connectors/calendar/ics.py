@@ -98,11 +98,7 @@ def occurrences(calendar: Any, scope: Scope) -> list[Event]:
     for event in calendar.events:
         _check(event)
     found = recurring_ical_events.of(calendar).between(scope.since, scope.until)
-    return [
-        _event(one, scope)
-        for one in found
-        if str(one.get("STATUS", "")).upper() != "CANCELLED" and not _declined(one, scope)
-    ]
+    return [_event(one, scope) for one in found if str(one.get("STATUS", "")).upper() != "CANCELLED"]
 
 
 def property_in(text: str, name: str) -> str:
@@ -171,11 +167,9 @@ def _people(event: Any) -> Iterator[Any]:
     yield from listed(event, "ATTENDEE")
 
 
-def _declined(event: Any, scope: Scope) -> bool:
-    return any(
-        address_of(guest) in scope.own and str(guest.params.get("PARTSTAT")).upper() == "DECLINED"
-        for guest in listed(event, "ATTENDEE")
-    )
+def _own_answer(event: Any, scope: Scope) -> str:
+    own = (guest for guest in listed(event, "ATTENDEE") if address_of(guest) in scope.own)
+    return next((str(guest.params.get("PARTSTAT", "")).upper() for guest in own), "")
 
 
 def _event(event: Any, scope: Scope) -> Event:
@@ -193,4 +187,5 @@ def _event(event: Any, scope: Scope) -> Event:
         not shown_as & {"TRANSPARENT", "FREE"},
         str(event.get("UID", "")),
         " ".join(dict.fromkeys(map(address_of, _people(event))))[:2000],
+        _own_answer(event, scope),
     )

@@ -6,7 +6,7 @@ from typing import Any
 import icalendar
 
 from connectors.calendar import ics
-from connectors.calendar.events import Answer, BadCalendar, Message, Scope
+from connectors.calendar.events import BadCalendar, Message, Scope
 
 _PRODUCT = "-//Sayso//Sayso//EN"
 _MOST_PARTS = 200
@@ -40,7 +40,7 @@ def read(data: bytes, scope: Scope) -> list[Message]:
         ) from error
 
 
-def reply(invitation: str, address: str, name: str, answer: Answer, now: datetime) -> str:
+def reply(invitation: str, address: str, name: str, answer: str, now: datetime) -> str:
     asked = icalendar.Calendar.from_ical(invitation)
     event = icalendar.Event(
         {key: asked.events[0][key] for key in _REPEATED_IN_A_REPLY if key in asked.events[0]}
@@ -98,6 +98,6 @@ def _message(method: str, text: str, scope: Scope) -> Message:
         title=ics.line_of(event.get("SUMMARY")),
         place=ics.line_of(event.get("LOCATION")),
         repeats="RRULE" in event or "RDATE" in event,
-        events=ics.occurrences(calendar, scope._replace(own=())) if method == "REQUEST" else [],
+        events=ics.occurrences(calendar, scope) if method == "REQUEST" else [],
         ics=text,
     )

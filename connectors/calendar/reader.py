@@ -8,7 +8,7 @@ import threading
 from datetime import datetime
 from typing import Any
 
-from connectors.calendar.events import Answer, BadCalendar, Message, Reading, Scope, Source
+from connectors.calendar.events import BadCalendar, Message, Reading, Scope, Source
 from connectors.child import ChildFailed, ParserChild, TooMuchMemory
 
 SILENCE_SECONDS = 20
@@ -26,7 +26,7 @@ def read_invitation(data: bytes, scope: Scope) -> list[Message]:
     return list(_call("itip:read", data, scope))
 
 
-def reply(invitation: str, address: str, name: str, answer: Answer, now: datetime) -> str:
+def reply(invitation: str, address: str, name: str, answer: str, now: datetime) -> str:
     return str(_call("itip:reply", invitation, address, name, answer, now))
 
 

@@ -61,6 +61,8 @@ class Letter:
     in_reply_to: str | None = None
     references: list[str] = field(default_factory=list)
     message_id: str | None = None
+    calendar: str = ""
+    """The answer to an invitation, for the organiser's calendar (RFC 6047). It goes without attachments."""
 
 
 class Frozen(NamedTuple):
@@ -86,6 +88,7 @@ def normalise(letter: Letter) -> Letter:
         subject=one_line(_clean(letter.subject)),
         body=_clean(letter.body),
         quoted=_clean(letter.quoted),
+        calendar=_clean(letter.calendar),
         attachments=[
             Attachment(safe_filename(a.filename, a.content_type), _media_type(a.content_type), a.data)
             for a in letter.attachments
@@ -119,7 +122,11 @@ def freeze(letter: Letter, date: datetime) -> Frozen:
         "MIME-Version": ["1.0"],
     }
     content = wire.text_part(letter.body + _GAP + letter.quoted if letter.quoted else letter.body)
-    if letter.attachments:
+    if letter.calendar:
+        _require(not letter.attachments)
+        answer = wire.text_part(letter.calendar, "text/calendar; method=REPLY")
+        content = wire.multipart([content, answer], b"alternative")
+    elif letter.attachments:
         content = wire.multipart([content, *map(wire.attachment_part, letter.attachments)])
     data = b"".join(wire.header(name, words) for name, words in head.items()) + content
     _check_size(len(data))
@@ -138,11 +145,15 @@ def thaw(data: bytes, envelope: dict[str, Any]) -> Letter:
     _require(data.isascii() and not (message.preamble or message.epilogue))
     _require_only(message, _HEADERS | _PART_HEADERS)
     first, *files = [message]
+    calendar = ""
     if message.is_multipart():
-        _require(message.get_content_type() == "multipart/mixed")
         first, *files = list(message.walk())[1:]
         for part in (first, *files):
             _require_only(part, _PART_HEADERS)
+        if message.get_content_type() != "multipart/mixed":
+            kinds = [part.get_content_type() for part in (message, *files)]
+            _require(kinds == ["multipart/alternative", "text/calendar"])
+            calendar = _payload(files.pop()).decode(errors="replace").replace("\r\n", "\n")
     _require(first.get_content_type() == "text/plain" and first.get_content_charset("utf-8") == "utf-8")
     text = _payload(first).decode(errors="replace").replace("\r\n", "\n")
     body, quoted = text[: envelope["body_length"]], text[envelope["body_length"] :]
@@ -166,6 +177,7 @@ def thaw(data: bytes, envelope: dict[str, Any]) -> Letter:
         in_reply_to=_unfolded(message, "In-Reply-To") or None,
         references=_unfolded(message, "References").split(),
         message_id=_unfolded(message, "Message-ID") or None,
+        calendar=calendar,
     )
 
 

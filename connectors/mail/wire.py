@@ -44,15 +44,13 @@ def address_words(addresses: list[Address]) -> list[str]:
     return [*words[:-1], words[-1].removesuffix(",")] if words else []
 
 
-def text_part(text: str) -> bytes:
+def text_part(text: str, kind: str = "text/plain") -> bytes:
     lines = (_ESCAPED.sub(lambda byte: b"=%02X" % byte[0][0], line) for line in text.encode().split(b"\n"))
     body = b"\r\n".join(b"=\r\n".join(_SOFT_LINE.findall(line)) for line in lines)
     if body and not body.endswith(b"\r\n"):
         body += b"=\r\n"  # SMTP needs a last line end; a soft one adds nothing to the text.
-    return (
-        b"Content-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n"
-        + body
-    )
+    head = f"Content-Type: {kind}; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n"
+    return head.encode() + body
 
 
 def attachment_part(attachment: Attachment) -> bytes:
@@ -72,10 +70,11 @@ def attachment_part(attachment: Attachment) -> bytes:
     )
 
 
-def multipart(parts: list[bytes]) -> bytes:
+def multipart(parts: list[bytes], kind: bytes = b"mixed") -> bytes:
     boundary = b"=_part"  # Neither quoted-printable nor base64 can hold "=_".
     body = b"".join(b"--%s\r\n%s\r\n" % (boundary, part) for part in parts)
-    return b'Content-Type: multipart/mixed; boundary="%s"\r\n\r\n%s--%s--\r\n' % (boundary, body, boundary)
+    head = b'Content-Type: multipart/%s; boundary="%s"\r\n\r\n' % (kind, boundary)
+    return b"%s%s--%s--\r\n" % (head, body, boundary)
 
 
 def _encoded_words(text: str, size: int) -> list[str]:

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.ask import german, grammar, moments
+from agent.ask import german, grammar
 from agent.ask.people import People
 from agent.ask.vocabulary import quotation
+from agent.text import moments
 from connectors.mail.compose import parse_addresses
 from tests.support.world import WORLD
 
