@@ -89,6 +89,7 @@ class Background:
         self._core.database.check()
         self.executor.recover()
         self._core.questions.recover()
+        self._core.drills.own_up()
         self._core.runner.retry_now()
         self._core.events.changed.listen(self._wake)
         for worker in self._workers:

@@ -49,13 +49,14 @@ class Journal:
         self._events.changed.emit("activity")
 
     def revise(self, entry: JournalEntry, text: str, data: dict[str, Any]) -> JournalEntry:
-        """Only a part of what was announced happened."""
+        """Another text says that only a part of what was announced happened."""
         with self._database.write() as session:
             entry = session.get_one(JournalEntry, entry.id)
+            if entry.text != valid(text):
+                audit.record(
+                    session, "partly_done", audit.SAYSO, f"Only this was done: {text}", deed=entry.id
+                )
             entry.text, entry.data = valid(text), data
-            audit.record(
-                session, "partly_done", audit.SAYSO, f"Only this much was done: {text}", deed=entry.id
-            )
         self._events.changed.emit("activity")
         return entry
 

@@ -28,6 +28,8 @@ from connectors.folders import private
 from connectors.mail.filenames import safe_filename
 
 FILED = "filed"
+_BEGUN = "begun"
+"""In an entry's data until all its files are written. After a crash, some may never have been."""
 _LONGEST_PART = 50
 
 
@@ -87,42 +89,40 @@ class FileFiling:
             raise SaysoError("That is Sayso's own data folder.", "Choose a folder for your documents.")
         if not papers:
             return None
-        filed: dict[str, str] = {}
         with self._one_at_a_time:
-            made_folder = False
             try:
-                made_folder = _provide(folder)
-                for paper in papers:
-                    digest = hashlib.sha256(paper.data).hexdigest()
-                    if not _holds(folder, len(paper.data), digest):
-                        filed[_write(folder, _name_of(paper), paper.data)] = digest
-                if not filed:
+                if not (new := _named_anew(folder, papers)):
                     return None
-                what = f"“{next(iter(filed))}”" if len(filed) == 1 else counted(len(filed), "file")
-                data = {"folder": str(folder), "files": filed, "made_folder": made_folder}
-                return self._journal.record(FILED, shown(f"Filed {what} in {folder}."), data, actor)
-            except (OSError, SaysoError) as error:
-                with suppress(OSError):
-                    for name in filed:
-                        (folder / name).unlink()
-                    if made_folder:
-                        folder.rmdir()
-                if isinstance(error, OSError):
-                    raise _unusable(folder, str(error.strerror)) from error
+            except OSError as error:
+                raise _unusable(folder, str(error.strerror)) from error
+            what = f"“{next(iter(new))}”" if len(new) == 1 else counted(len(new), "file")
+            digests = {name: hashlib.sha256(content).hexdigest() for name, content in new.items()}
+            data = {"folder": str(folder), "files": digests, "made_folder": not folder.is_dir()}
+            entry = self._journal.record(
+                FILED, shown(f"Filed {what} in {folder}."), data | {_BEGUN: True}, actor
+            )
+            try:
+                _write_all(folder, new)
+            except SaysoError as error:
+                self._journal.cancel(entry, error.headline)
                 raise
+            return self._journal.revise(entry, entry.text, data)
 
     def undo(self, data: dict[str, Any]) -> None:
         folder = Path(data["folder"])
         with self._one_at_a_time:
             try:
-                for name, digest in data["files"].items():
+                files = {
+                    n: d for n, d in data["files"].items() if _BEGUN not in data or (folder / n).exists()
+                }
+                for name, digest in files.items():
                     path = folder / name
                     if path.is_symlink() or not path.is_file():
                         raise SaysoError(f"“{name}” has been moved or deleted since.", "Nothing was undone.")
                     if disk.digest_of(path) != digest:
                         raise SaysoError(f"“{name}” has been changed since.", "Nothing was undone.")
                 # The mail may be gone by now, so this could be the last copy.
-                for name, digest in data["files"].items():
+                for name, digest in files.items():
                     shutil.move(folder / name, private(self._home / SET_ASIDE / digest[:16]) / name)
             except OSError as error:
                 raise _unusable(folder, str(error.strerror)) from error
@@ -131,14 +131,21 @@ class FileFiling:
                     folder.rmdir()
 
 
-def _provide(folder: Path) -> bool:
-    """Makes a missing folder, but not in an empty one: that is how an unplugged disk's mount point looks."""
-    if folder.is_dir():
-        return False
-    if not any(folder.parent.iterdir()):
+def _named_anew(folder: Path, papers: list[Paper]) -> dict[str, bytes]:
+    """What the folder lacks, under names that are free in it."""
+    # A missing folder is made, but not in an empty one: that is how an unplugged disk's mount point looks.
+    if not folder.is_dir() and not any(folder.parent.iterdir()):
         raise _unusable(folder, "it is not there")
-    folder.mkdir()
-    return True
+    present = list(folder.iterdir()) if folder.is_dir() else []
+    taken, new = {path.name.casefold() for path in present}, dict[str, bytes]()
+    for paper in papers:
+        if paper.data not in new.values() and not _holds(present, paper.data):
+            name = Path(_name_of(paper))
+            numbered = (f"{name.stem} ({number}){name.suffix}" for number in itertools.count(2))
+            free = next(one for one in itertools.chain([name.name], numbered) if one.casefold() not in taken)
+            taken.add(free.casefold())
+            new[free] = paper.data
+    return new
 
 
 def _name_of(paper: Paper) -> str:
@@ -150,23 +157,32 @@ def _name_of(paper: Paper) -> str:
     return safe_filename(good.removesuffix(suffix) + suffix if suffix else good.replace(".", "_"))
 
 
-def _holds(folder: Path, size: int, digest: str) -> bool:
-    for path in folder.iterdir():
+def _holds(paths: list[Path], data: bytes) -> bool:
+    for path in paths:
         with suppress(OSError):
-            if path.is_file() and path.stat().st_size == size and disk.digest_of(path) == digest:
+            if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
                 return True
     return False
 
 
-def _write(folder: Path, name: str, data: bytes) -> str:
-    disk.need_room(folder, len(data))
-    taken = {path.name.casefold() for path in folder.iterdir()}
-    numbered = (f"{Path(name).stem} ({number}){Path(name).suffix}" for number in itertools.count(2))
-    free = (each for each in itertools.chain([name], numbered) if each.casefold() not in taken)
-    while True:
-        with suppress(FileExistsError):
-            disk.write_new(folder / (chosen := next(free)), [data])
-            return chosen
+def _write_all(folder: Path, files: dict[str, bytes]) -> None:
+    """Or none of them."""
+    was_there, written = folder.is_dir(), []
+    try:
+        folder.mkdir(exist_ok=True)
+        for name, data in files.items():
+            disk.need_room(folder, len(data))
+            disk.write_new(folder / name, [data])
+            written.append(folder / name)
+    except (OSError, SaysoError) as error:
+        with suppress(OSError):
+            for path in written:
+                path.unlink()
+            if not was_there:
+                folder.rmdir()
+        if isinstance(error, OSError):
+            raise _unusable(folder, str(error.strerror)) from error
+        raise
 
 
 def _unusable(folder: Path, reason: str) -> SaysoError:

@@ -1,11 +1,11 @@
-"""Archiving, moving and flagging: done on the server, noted in the cache, and written down for undo."""
+"""Archiving, moving and flagging: written down for undo, done on the server, and noted in the cache."""
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.base.events import Events
 from agent.mailbox.accounts import Accounts
@@ -29,6 +29,18 @@ _NO_UNDO = "Nothing was changed."
 
 class NothingToDo(SaysoError):
     """The mail is already as it was asked to be."""
+
+
+class _Step(NamedTuple):
+    """One command to a server, about mails that lie in one folder."""
+
+    account: Account
+    source: str
+    found: dict[int, Copy]
+    target: str
+
+    def entries(self) -> list[dict[str, Any]]:
+        return [{"account": self.account.address, "copy": copy} for copy in self.found.values()]
 
 
 def named(subjects: Sequence[str]) -> str:
@@ -61,48 +73,77 @@ class MailMover:
             yield Rearranger(imap)
 
     def move(self, keys: Sequence[str], folder: str | None, actor: str) -> JournalEntry:
-        """To the archive if `folder` is None. What was moved before a failure can be undone too."""
-        moves: list[dict[str, Any]] = []
-        try:
-            with self._turn:
-                for account, mails in self._mailbox.copies_by_account(keys):
-                    with self.server(account) as server:
-                        self._move_from_cache(server, account, mails, folder, moves)
-        finally:
-            if moves:
-                what = named([move["copy"].subject for move in moves])
-                text = f"Moved {what} to {folder_title(folder)}." if folder else f"Archived {what}."
-                deed = self._journal.record(MOVED, text, {"moves": moves}, actor)
-                self._events.changed.emit("mail")
-        if not moves:
-            raise NothingToDo(
-                f"That mail is in {folder_title(folder)} already, or is one that you sent."
-                if folder
-                else "That mail is not in your inbox."
-            )
-        return deed
+        """To the archive if `folder` is None."""
+
+        def describe(steps: list[_Step]) -> tuple[str, dict[str, Any]]:
+            moves = [{**each, "to": step.target} for step in steps for each in step.entries()]
+            what = named([move["copy"].subject for move in moves])
+            return f"Moved {what} to {folder_title(folder)}." if folder else f"Archived {what}.", {
+                "moves": moves
+            }
+
+        def carry(server: Rearranger, step: _Step) -> None:
+            self._carry(server, step.account, step.source, step.found, step.target)
+
+        with self._turn:
+            steps: list[_Step] = []
+            for account, mails in self._mailbox.copies_by_account(keys):
+                with self.server(account) as server:
+                    steps += _plan_moves(server, account, mails, folder)
+            if not steps:
+                raise NothingToDo(
+                    f"That mail is in {folder_title(folder)} already, or is one that you sent."
+                    if folder
+                    else "That mail is not in your inbox."
+                )
+            return self._journal_and_do(MOVED, steps, describe, carry, actor)
 
     def flag(self, keys: Sequence[str], on: bool, actor: str) -> JournalEntry:
-        changed: list[dict[str, Any]] = []
+        def describe(steps: list[_Step]) -> tuple[str, dict[str, Any]]:
+            changed = [each for step in steps for each in step.entries()]
+            what = named(list({each["copy"].identity: each["copy"].subject for each in changed}.values()))
+            return f"Flagged {what}." if on else f"Took the flag off {what}.", {"on": on, "changed": changed}
+
+        def change(server: Rearranger, step: _Step) -> None:
+            server.flag(_locate(server, step.source, list(step.found.values())), on)
+
+        with self._turn:
+            steps = []
+            for account, mails in self._mailbox.copies_by_account(keys):
+                with self.server(account) as server:
+                    for folder, copies in by_folder(chain(*mails.values())).items():
+                        found, flagged = _locate(server, folder, copies), server.flagged()
+                        if found := {uid: copy for uid, copy in found.items() if (uid in flagged) != on}:
+                            steps.append(_Step(account, folder, found, folder))
+            if not steps:
+                raise NothingToDo("That mail is flagged already." if on else "That mail has no flag.")
+            return self._journal_and_do(FLAGGED, steps, describe, change, actor)
+
+    def _journal_and_do(
+        self,
+        kind: str,
+        steps: list[_Step],
+        describe: Callable[[list[_Step]], tuple[str, dict[str, Any]]],
+        do: Callable[[Rearranger, _Step], None],
+        actor: str,
+    ) -> JournalEntry:
+        """The journal comes first. After a failure it is cut down to what may have happened."""
+        entry, begun = self._journal.record(kind, *describe(steps), actor), []
         try:
-            with self._turn:
-                for account, mails in self._mailbox.copies_by_account(keys):
-                    with self.server(account) as server:
-                        for folder, copies in by_folder(chain(*mails.values())).items():
-                            found = _locate(server, folder, copies)
-                            flagged = server.flagged()
-                            uids = [uid for uid in found if (uid in flagged) != on]
-                            server.flag(uids, on)
-                            changed += [{"account": account.address, "copy": found[uid]} for uid in uids]
+            for step in steps:
+                with self.server(step.account) as server:
+                    begun.append(step)
+                    do(server, step)
+        except SaysoError as error:
+            # With a lost link, as against a refusal, the last step may have happened.
+            if done := begun[:-1] if isinstance(error, Refused) else begun:
+                self._journal.revise(entry, *describe(done))
+            else:
+                self._journal.cancel(entry, error.headline)
+            raise
         finally:
-            if changed:
-                what = named(list({each["copy"].identity: each["copy"].subject for each in changed}.values()))
-                text = f"Flagged {what}." if on else f"Took the flag off {what}."
-                deed = self._journal.record(FLAGGED, text, {"on": on, "changed": changed}, actor)
-                self._events.changed.emit("flags")
-        if not changed:
-            raise NothingToDo("That mail is flagged already." if on else "That mail has no flag.")
-        return deed
+            self._events.changed.emit("mail" if kind == MOVED else "flags")
+        return entry
 
     def flagged(self, account: Account) -> set[str]:
         """The keys of the flagged mails, asked of the server."""
@@ -127,44 +168,6 @@ class MailMover:
             if account.address == address:
                 return account
         raise SaysoError(f"Sayso no longer has the account {address}.", "Add it again in Settings.")
-
-    def _move_from_cache(
-        self,
-        server: Rearranger,
-        account: Account,
-        mails: dict[str, list[Copy]],
-        folder: str | None,
-        moves: list[dict[str, Any]],
-    ) -> None:
-        if folder and folder not in server.destinations():
-            raise SaysoError(f"{account.address} has no folder “{folder}” that mail can be filed in.")
-        # Sent mail stays in Sent, where it is the proof of an answer.
-        movable = [name for name, role in server.imap.folders().items() if role != "sent"]
-        chosen = []
-        for copies in mails.values():
-            inbox = [copy for copy in copies if copy.folder == "INBOX"]
-            filed = [copy for copy in copies if copy.folder in movable] if folder else []
-            if inbox or all(copy.folder != folder for copy in copies):
-                chosen += [copy for copy in inbox or filed[:1] if copy.folder != folder]
-        # On Gmail, undoing must not take away a label that the mail had before.
-        labelled = []
-        if folder and server.imap.is_gmail:
-            server.open(folder)
-            labelled = [copy for copy in chosen if server.recognise(copy)]
-        steps = [(*each, folder) for each in by_folder(c for c in chosen if c not in labelled).items()]
-        if in_inbox := by_folder(labelled).get("INBOX"):
-            steps.append(("INBOX", in_inbox, None))
-        for source, copies, wanted in steps:
-            found = _locate(server, source, copies)
-            target = wanted or server.special_or_new("archive")
-            planned = [{"account": account.address, "copy": copy, "to": target} for copy in found.values()]
-            # Noted first: if the link is lost, they may have moved.
-            moves += planned
-            try:
-                self._carry(server, account, source, found, target)
-            except Refused:
-                del moves[-len(planned) :]
-                raise
 
     def _carry(
         self, server: Rearranger, account: Account, source: str, found: dict[int, Copy], target: str
@@ -246,8 +249,35 @@ class MailMover:
         self._events.changed.emit("flags")
 
 
+def _plan_moves(
+    server: Rearranger, account: Account, mails: dict[str, list[Copy]], folder: str | None
+) -> list[_Step]:
+    if folder and folder not in server.destinations():
+        raise SaysoError(f"{account.address} has no folder “{folder}” that mail can be filed in.")
+    # Sent mail stays in Sent, where it is the proof of an answer.
+    movable = [name for name, role in server.imap.folders().items() if role != "sent"]
+    chosen = []
+    for copies in mails.values():
+        inbox = [copy for copy in copies if copy.folder == "INBOX"]
+        filed = [copy for copy in copies if copy.folder in movable] if folder else []
+        if inbox or all(copy.folder != folder for copy in copies):
+            chosen += [copy for copy in inbox or filed[:1] if copy.folder != folder]
+    # On Gmail, undoing must not take away a label that the mail had before.
+    labelled = []
+    if folder and server.imap.is_gmail:
+        server.open(folder)
+        labelled = [copy for copy in chosen if server.recognise(copy)]
+    steps = [(*each, folder) for each in by_folder(c for c in chosen if c not in labelled).items()]
+    if in_inbox := by_folder(labelled).get("INBOX"):
+        steps.append(("INBOX", in_inbox, None))
+    return [
+        _Step(account, source, _locate(server, source, copies), wanted or server.special_or_new("archive"))
+        for source, copies, wanted in steps
+    ]
+
+
 def _grouped(entries: list[dict[str, Any]]) -> dict[tuple[str, str, str], list[Copy]]:
-    """A deed's mails by account, the folder that they were in, and the one that they went to."""
+    """An entry's mails by account, the folder that they were in, and the one that they went to."""
     groups: dict[tuple[str, str, str], list[Copy]] = {}
     for entry in entries:
         copy = Copy(*entry["copy"])
