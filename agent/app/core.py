@@ -27,6 +27,7 @@ from agent.calendar.agreed import AgreedTimes
 from agent.calendar.invitations import Invitations
 from agent.calendar.scheduling import Scheduling
 from agent.drafting.new_mail import Composer
+from agent.drafting.voices import Voices
 from agent.gate.gate import Gate
 from agent.llm.models import Models
 from agent.mailbox.accounts import Accounts
@@ -59,9 +60,12 @@ from agent.policy.folders import Folders
 from agent.policy.policy import Policy
 from agent.replies import reply
 from agent.replies.bounces import Bounces
-from agent.replies.deciding import Deciding
+from agent.replies.drafts import Drafts
+from agent.replies.editing import Editing
 from agent.replies.follow_ups import FollowUps
 from agent.replies.knowledge import Knowledge, unfilled_gaps
+from agent.replies.letters import Letters
+from agent.replies.preparing import Preparer
 from agent.replies.starting import ReplyStarter
 from agent.runs.journal import Journal
 from agent.runs.questions import Questions
@@ -175,7 +179,9 @@ class Core:
             lessons, self.bills.owed_in,
         )  # fmt: skip
         search_models = LibraryModels(settings, self.scheduler, self.embedder)
-        self.library = Library(self.models, self.folders, cache, events, self.embedder, search_models)
+        self.library = Library(
+            self.models, self.folders, cache, self.mailbox, events, self.embedder, search_models
+        )
         self.tool_list = ToolList(self.gate, self.secrets)
         read_only = ReadOnlyCalls(database, self.questions, self.runner, self.tool_list)
         self.tools = tools.Tools(self.runner, self.tool_list, read_only)
@@ -183,35 +189,32 @@ class Core:
             self.home, database, settings, events, self.gate, self.journal, self.scheduler, self.accounts,
             self.folders, Keys(self.home, self.secrets),
         )  # fmt: skip
+        self._voices = Voices(self.mailbox)
         self.composer = Composer(self.gate, self.accounts, self.mailbox, self.originals, self.models)
 
     def _build_replies_and_tidying(self) -> None:
         database, events, gate, runner = self.database, self.events, self.gate, self.runner
         accounts, mailbox, originals, policy = self.accounts, self.mailbox, self.originals, self.policy
         self.knowledge = Knowledge(database, events, self.embedder)
-        deciding = partial(
-            Deciding,
-            self.settings,
-            mailbox,
-            policy,
-            self.confidence,
-            self.triage,
-            self.library,
-            self.knowledge,
-        )
+        preparer = Preparer(
+            self.settings, mailbox, self.models, policy, self.confidence, self.triage, self.library,
+            self.knowledge, self.scheduling,
+        )  # fmt: skip
+        letters = Letters(accounts, mailbox, originals, self._voices)
         self._reply_run = partial(
-            reply.ReplyRun,
-            database,
-            accounts,
-            mailbox,
-            originals,
-            self.models,
-            policy,
-            self.confidence,
-            deciding,
+            reply.ReplyRun, database, mailbox, originals, self.models, policy, self.confidence, letters,
+            preparer,
+        )  # fmt: skip
+        self.replies = reply.Replies(database, runner, originals)
+        self.reply_starter = ReplyStarter(
+            database, runner, mailbox, originals, policy, self.triage, self.knowledge, preparer, self.replies
         )
-        self.replies = reply.Replies(runner, originals, self.models)
-        self.reply_starter = ReplyStarter(runner, mailbox, originals, policy, self.triage, self.replies)
+        self.drafts = Drafts(
+            gate, self.questions, runner, accounts, mailbox, originals, self._voices, letters, self.replies
+        )
+        self.editing = Editing(
+            accounts, mailbox, self.models, self.library, self.knowledge, self._voices, letters
+        )
         self.follow_ups = FollowUps(database, gate, accounts, mailbox, self.syncer, policy)
         self.bounces = Bounces(database, gate, mailbox)
 
@@ -234,7 +237,7 @@ class Core:
         database, events, mailbox, models = self.database, self.events, self.mailbox, self.models
         self.reminders = reminders.Reminders(database, events, self.runner, self.journal)
         files = FileChooser(self.embedder, self.folders, self.library)
-        mailing = partial(Mailing, self.accounts, mailbox, models, self.replies, files)
+        mailing = partial(Mailing, self.accounts, mailbox, self._voices, models, self.replies, files)
         paying = partial(Paying, database, mailbox, self.embedder, self.payers, self.bills, self.dropped)
         jobs: assistant.Jobs = {
             **dict.fromkeys(("mail", "reply", "send"), lambda steps, job: mailing(steps, job).run()),

@@ -1,9 +1,7 @@
 """The jobs that end in a mail: tell somebody something, reply to them, or send them a file."""
 
-import mimetypes
 import re
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,34 +11,36 @@ from agent.ask.job import DROPPED, AskedJob
 from agent.ask.people import People
 from agent.ask.vocabulary import means_this
 from agent.base.origin import CODE, MODEL, PERSON, Origin
-from agent.drafting.draft import write_new
+from agent.drafting.changes import change
 from agent.drafting.new_mail import new_mail
-from agent.drafting.voice import Voice, voice_to
-from agent.drafting.wording import LONGEST_NOTES
+from agent.drafting.notes import LONGEST_NOTES, word_notes
+from agent.drafting.voice import Voice
+from agent.drafting.voices import Voices
 from agent.gate.audit import SAYSO
 from agent.llm.models import Models
 from agent.mailbox.accounts import Accounts
-from agent.mailbox.identity import identity_for, signed
+from agent.mailbox.identity import identity_for
 from agent.mailbox.mailbox import Mailbox
-from agent.payments.dropped import load
+from agent.mailbox.sending import attachment_of, file_at
+from agent.replies.letters import frame_of
 from agent.replies.reply import Replies
 from agent.runs.questions import Choice
 from agent.runs.steps import EditablePart, Steps
-from agent.store.tables import State
+from agent.search.terms import terms_of
 from agent.text.language import detect
 from agent.text.phrases import in_register
 from agent.text.words import capitalised, sentences
 from connectors.errors import SaysoError
 from connectors.mail.compose import format_addresses, parse_addresses
-from connectors.mail.message import Address, Attachment
+from connectors.mail.message import Address
 
 REPLY_STEP = "hand over"
 _LONGEST_SUBJECT = 60
 _LONGEST_ORDER = 30
-_MAILS_TO_LEARN_VOICE_FROM = 3
+_A_SHORT_ANSWER = 4
 _RECENT_MAILS = 500
 _PRONOUNS = {"him": "he|him|his", "her": "she|her"}
-_COVER = {"en": "I have attached {}.", "de": "anbei {{schicke ich dir|sende ich Ihnen}} {}."}
+_COVER = {"en": "I have attached {}.", "de": "Anbei {{schicke ich dir|sende ich Ihnen}} {}."}
 _THE_FILES = {"en": ("the file", "the files"), "de": ("die Datei", "die Dateien")}
 
 
@@ -49,6 +49,7 @@ class Mailing:
         self,
         accounts: Accounts,
         mailbox: Mailbox,
+        voices: Voices,
         models: Models,
         replies: Replies,
         files: FileChooser,
@@ -57,6 +58,7 @@ class Mailing:
     ) -> None:
         self._accounts = accounts
         self._mailbox = mailbox
+        self._voices = voices
         self._models = models
         self._replies = replies
         self._files, self._steps, self._job = files, steps, job
@@ -79,12 +81,11 @@ class Mailing:
                 return DROPPED
             self._job = job = replace(job, say=say)
         if (
-            job.kind == "reply"
-            and len(to) == 1
-            and not (paths or steps.run.input["pasted"])
-            and self._hand_to_replies(to[0])
+            len(to) == 1
+            and not steps.ended("mail 1")
+            and self._hand_to_replies(to[0], [Path(path) for path in paths])
         ):
-            return "Handed over as a reply to their last mail."
+            return "Handed over as a reply to their mail."
         return self._propose(to, [Path(path) for path in paths])
 
     def _recipients(self, name: str) -> list[Address]:
@@ -120,73 +121,89 @@ class Mailing:
             "like": [format_addresses([one]) for one in like.values()][: choosing.MOST_CHOICES],
         }
 
-    def _hand_to_replies(self, to: Address) -> bool:
+    def _hand_to_replies(self, to: Address, paths: list[Path]) -> bool:
+        """A job that answers a mail stays in its thread."""
 
         def start() -> int | None:
-            theirs = (m for m in self._mailbox.inbox(_RECENT_MAILS) if m.sender == to.address.lower())
-            last = next((mail for mail in theirs if mail.nature == "personal"), None)
-            return self._replies.start(last.key, self._notes(self._voice([to]))).id if last else None
+            if not (key := self._answered_mail(to)):
+                return None
+            voice, pasted = self._voice([to]), self._steps.run.input["pasted"].strip()
+            cover = [self._cover(voice, len(paths))] if self._job.kind == "send" and paths else []
+            notes = self._notes(voice) if self._job.say or self._job.order else ""
+            return self._replies.start(
+                key, notes, files=paths, pasted="\n\n".join([*cover, pasted]).strip()
+            ).id
 
         def told(run_id: int | None) -> str:
-            return "Started a reply to their last mail." if run_id else "Found no mail of theirs to reply to."
+            return (
+                "Started a reply to their mail." if run_id else "Found no mail of theirs that this answers."
+            )
 
         return self._steps.do(REPLY_STEP, start, CODE, told).value is not None
 
+    def _answered_mail(self, to: Address) -> str | None:
+        """Their last, if the person said "reply". Else one that awaits an answer on the job's topic."""
+        job, inbox = self._job, self._mailbox.inbox(_RECENT_MAILS)
+        theirs = [mail for mail in inbox if mail.sender == to.address.lower() and mail.nature == "personal"]
+        if job.kind == "reply":
+            return theirs[0].key if theirs else None
+        topic = {term.stem for term in terms_of(f"{job.what} {job.say}")}
+        waiting = [mail for mail in theirs if self._replies.under_way(mail.key)]
+        for mail in waiting:
+            if topic & {term.stem for term in terms_of(f"{mail.subject} {mail.preview}", limit=None)}:
+                return mail.key
+        is_short_answer = job.kind == "mail" and len(job.say.split()) < _A_SHORT_ANSWER
+        return waiting[0].key if len(waiting) == 1 and is_short_answer else None
+
     def _propose(self, to: list[Address], paths: list[Path]) -> str:
         steps, identity = self._steps, identity_for(self._accounts.all())
-        feedback, previous, attempt = [*steps.run.input.get("hints", [])], "", 1
-        while True:
-            draft = steps.do(
-                f"draft {attempt}",
-                lambda: self._draft(to, paths, feedback, previous),  # noqa: B023 (called at once)
-                MODEL,
-                lambda draft: f"Drafted:\n{draft['body']}",
-                (EditablePart("subject", "The subject"), EditablePart("body", "The draft")),
-            )
+        frame = frame_of(self._voice(to), identity.signature)
+        form = (EditablePart("subject", "The subject"), EditablePart("body", "The draft"))
+        draft = steps.do(
+            "draft 1", lambda: self._draft(to, paths), MODEL, lambda d: f"Drafted:\n{d['body']}", form
+        )
+        if not (action := steps.ended("mail 1")):
             subject, body = draft.value["subject"], draft.value["body"]
-            action = steps.ended(f"mail {attempt}")
-            if action is None:
-                typed = all("@" in name for name in self._job.who)
-                origin = PERSON if typed else Origin("person", "the name you gave")
-                text, files = signed(body, identity.signature), [_attachment(path) for path in paths]
-                proposal = new_mail(identity, to, subject, text, origin, SAYSO, files)
-                supplied = [self._job.words, self._job.say, steps.run.input["pasted"], *feedback]
-                context = {
-                    "machine_text": body if draft.origin.source == "model" else "",
-                    "supplied": [*supplied, identity.signature, identity.sender.name],
-                    "remarks": [f"Attached from {path}." for path in paths],
-                }
-                action = steps.propose(
-                    f"mail {attempt}", replace(proposal, context=proposal.context | context)
-                )
-            if action is None:
-                return "The same mail was already waiting."
-            if action.state != State.DENIED or not action.result.get("try_again"):
-                return f"The mail ended as: {action.state}."
-            feedback, previous, attempt = [*feedback, action.note], draft.value["worded"], attempt + 1
+            typed = all("@" in name for name in self._job.who)
+            origin = PERSON if typed else Origin("person", "the name you gave")
+            files = [attachment_of(file_at(path)) for path in paths]
+            proposal = new_mail(identity, to, subject, body, origin, SAYSO, files)
+            given = steps.run.input
+            context = {
+                "machine_text": body if draft.origin.source == "model" else "",
+                "supplied": [
+                    self._job.words,
+                    self._job.say,
+                    given["pasted"],
+                    *given.get("hints", []),
+                    frame.closing,
+                ],
+                "remarks": [f"Attached from {path}." for path in paths],
+                "frame": asdict(frame),
+            }
+            action = steps.propose("mail 1", replace(proposal, context=proposal.context | context))
+        return f"The mail ended as: {action.state}." if action else "The same mail was already waiting."
 
-    def _draft(
-        self, to: list[Address], paths: list[Path], feedback: list[str], previous: str
-    ) -> dict[str, Any]:
+    def _draft(self, to: list[Address], paths: list[Path]) -> dict[str, Any]:
         job, steps, voice = self._job, self._steps, self._voice(to)
         parts = [self._cover(voice, len(paths))] if job.kind == "send" and paths else []
         if job.say or job.order:
-            draft = write_new(
-                self._models.get(urgent=True), self._notes(voice), voice,
-                feedback="\n".join(feedback), previous=previous,
-                on_text=steps.show_draft, cancel=steps.cancel,
-            )  # fmt: skip
-            greeting, *worded, sign_off = _paragraphs(draft.body, voice)
-            parts += [capitalised(text) for text in worded] if parts else worded
-        else:
-            greeting, sign_off, worded = voice.greeting, voice.sign_off, []
+            model, language = self._models.get(urgent=True), voice.language
+            text = word_notes(
+                model,
+                "",
+                self._notes(voice),
+                language=language,
+                on_text=steps.show_draft,
+                cancel=steps.cancel,
+            ).text
+            for hint in steps.run.input.get("hints", []):
+                text = change(model, text, hint, language=language, cancel=steps.cancel)
+            parts.append(text)
         # Pasted text goes in as it is. No model reads it.
         parts = list(filter(None, [*parts, steps.run.input["pasted"].strip()]))
-        return {
-            "subject": _subject(parts[0], paths),
-            "body": "\n\n".join(filter(None, [greeting, *parts, sign_off])),
-            "worded": "\n\n".join(filter(None, [voice.greeting, *worded, voice.sign_off])),
-        }
+        frame = frame_of(voice, identity_for(self._accounts.all()).signature)
+        return {"subject": _subject(parts[0], paths), "body": frame.around("\n\n".join(parts))}
 
     def _cover(self, voice: Voice, count: int) -> str:
         language, what = "de" if voice.language == "de" else "en", self._job.what
@@ -201,42 +218,26 @@ class Mailing:
         # Notes this long stand as they are typed, and an order in front would reach the reader.
         if voice.language != job.language or len(job.say) > LONGEST_NOTES - _LONGEST_ORDER:
             return job.say
-        # The drafting turns "he" into "you" once the order has called the reader "him".
         pronouns = [one for one, forms in _PRONOUNS.items() if re.search(rf"\b(?:{forms})\b", job.say)]
-        order = (job.order or "tell you").replace("you", pronouns[0] if len(pronouns) == 1 else "you")
+        if not job.order and not pronouns:
+            is_sentence = re.match(r"(?i)(?:i|we|you|it|the|my|our)\b[^.!?]*$", job.say)
+            return f"{capitalised(job.say)}." if is_sentence else job.say
+        # The model turns "he" into "you" once the order has called the reader "him".
+        order = (job.order or "tell you").replace("you", pronouns[0] if len(pronouns) == 1 else "them")
         return f"{order} {job.say}".strip()
 
     def _voice(self, to: list[Address]) -> Voice:
         job = self._job
-        single = to[0] if len(to) == 1 else Address("", "")
-        earlier = []
-        for sent in self._mailbox.sent_to(single.address, _MAILS_TO_LEARN_VOICE_FROM):
-            with suppress(SaysoError):  # they only lend their greeting
-                earlier.append(self._mailbox.read(sent.key).new_text)
         # "Tell Jürgen: ich komme später" is a German mail.
         said_in = detect(job.say) if not job.order and len(job.say.split()) > 2 else ""
         language = said_in if said_in in ("en", "de") else job.language
-        own_name = identity_for(self._accounts.all()).sender.name
-        return voice_to(single.name, job.say, earlier, own_name, language)
+        return self._voices.for_new_mail(to, identity_for(self._accounts.all()).sender, job.say, language)
 
 
 def _told(name: str, found: dict[str, list[str]]) -> str:
     return (
         f"Looked for “{name}” among the people you have written to: {'; '.join(found['known']) or 'nobody'}."
     )
-
-
-def _paragraphs(body: str, voice: Voice) -> list[str]:
-    """The greeting first and the sign-off last, also where there is none."""
-    return [*[""] * (not voice.greeting), *body.split("\n\n"), *[""] * (not voice.sign_off)]
-
-
-def _attachment(path: Path) -> Attachment:
-    try:
-        file = load(path)
-    except SaysoError as error:
-        raise SaysoError(f"{path.name} cannot be attached.", error.headline) from error
-    return Attachment(file.name, mimetypes.guess_type(file.name)[0] or "application/octet-stream", file.data)
 
 
 def _subject(text: str, paths: list[Path]) -> str:

@@ -3,13 +3,12 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from agent.base.origin import PERSON, Origin
-from agent.drafting.draft import write_new
-from agent.drafting.voice import voice_to
+from agent.drafting.notes import word_notes
+from agent.drafting.voices import Voices
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Gate, Proposal
 from agent.llm.models import Models
@@ -51,7 +50,7 @@ def new_mail(
     attachments: Sequence[Attachment] = (),
 ) -> Proposal:
     letter = Letter(sender=identity.sender, to=to, subject=subject, body=body, attachments=list(attachments))
-    return _proposal(letter, origin, proposed_by, {})
+    return proposal_of(letter, origin, proposed_by, {})
 
 
 class Composer:
@@ -86,7 +85,7 @@ class Composer:
             context["source"] = {"type": "mail", "key": typed.forwards}
         body = typed.text
         if typed.as_notes and body.strip():
-            body, remarks = self._in_sentences(body, to, account.name, progress)
+            body, remarks = self._in_sentences(body, to, letter.sender, progress)
             supplied = [typed.text, account.signature, account.name]
             context |= {"machine_text": body, "supplied": supplied, "remarks": remarks}
         letter = replace(
@@ -97,28 +96,25 @@ class Composer:
             attachments=[*letter.attachments, *typed.attachments],
         )
         progress.update("Preparing the mail")
-        return self._gate.propose(_proposal(letter, PERSON, SAYSO, context), announce=False)
+        return self._gate.propose(proposal_of(letter, PERSON, SAYSO, context), announce=False)
 
     def _in_sentences(
-        self, notes: str, to: list[Address], own_name: str, progress: Progress
+        self, notes: str, to: list[Address], me: Address, progress: Progress
     ) -> tuple[str, list[str]]:
         if not self._models.ready():
             raise SaysoError(
                 "The language model is not set up yet.", "Wait for it, or use your text as typed."
             )
         progress.update("Writing")
-        single = to[0] if len(to) == 1 else Address("", "")
-        earlier = []
-        for sent in self._mailbox.sent_to(single.address, 3):
-            with suppress(SaysoError):  # they only lend their greeting
-                earlier.append(self._mailbox.read(sent.key).new_text)
-        voice = voice_to(single.name, notes, earlier, own_name)
-        draft = write_new(self._models.get(urgent=True), notes, voice, cancel=progress.cancel)
+        voice = Voices(self._mailbox).for_new_mail(to, me, notes)
+        worded = word_notes(
+            self._models.get(urgent=True), "", notes, language=voice.language, cancel=progress.cancel
+        )
         remark = "Your notes stand as you typed them: the model could not improve on them safely."
-        return draft.body, [remark] * draft.as_typed
+        return f"{voice.greeting}\n\n{worded.text}\n\n{voice.sign_off}".strip(), [remark] * worded.as_typed
 
 
-def _proposal(letter: Letter, origin: Origin, proposed_by: str, context: dict[str, Any]) -> Proposal:
+def proposal_of(letter: Letter, origin: Origin, proposed_by: str, context: dict[str, Any]) -> Proposal:
     """The same mail proposed twice has one intent, so it waits once, and warns once it has been sent."""
     files = [hashlib.sha256(attachment.data).hexdigest() for attachment in letter.attachments]
     people = [sorted(one.address.lower() for one in line) for line in (letter.to, letter.cc, [letter.sender])]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from agent.base import clock
 from agent.gate.gate import Gate, Review
+from agent.replies.rows import remarks_on, rows_from
 from agent.store.database import Database
 
 # The warnings about the others depend on files.
@@ -38,7 +39,8 @@ class Listing:
 
 
 def _listed(review: Review) -> Listed:
-    action, remarks = review.action, review.action.context.get("remarks", [])
+    action = review.action
+    remarks = [*action.context.get("remarks", []), *remarks_on(rows_from(action.context.get("rows", [])))]
     row = {
         "id": f"a{action.id}",
         "kind": review.kind.category,

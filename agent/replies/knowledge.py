@@ -3,18 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar
 
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
 from agent.base import clock
 from agent.base.events import Events
-from agent.drafting.checks import content
 from agent.gate import audit
 from agent.gate.gate import Review
 from agent.gate.kind import Caution
+from agent.replies.rows import LATER, Option, rows_from
+from agent.search.terms import terms_of
 from agent.store.database import Database
 from agent.store.knowledge import Guidance
+from agent.store.tables import Action, State
 from agent.text.phrases import pattern
+from agent.text.secrets import gives_secret, is_private
 from agent.text.values import values_in
 from agent.text.words import sentences, stems, straight
 from connectors.errors import SaysoError
@@ -29,7 +34,8 @@ _SIMILAR_QUESTION, _SAME_QUESTION = 0.6, 0.8
 _WAYS_OF_ASKING = """tell remind confirm know need like want again may kindly wondering
 bitte nochmal noch mal eigentlich kurz können könnten kannst könntest sollen soll dürfen darf
 mir uns dir ihnen"""
-_WORTH_OFFERING = 0.3
+_WORTH_OFFERING = 0.1
+_ANSWERS_RECALLED = 100
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,10 @@ class Match:
     guidance: Guidance
     score: float
     """From 0 to 1, before calibration."""
+    is_same: bool = False
+    """It asks about the same things, in whatever words."""
+    JUDGED: ClassVar[float] = 0.8
+    """The score of a guideline in which the model has found the answer."""
 
 
 class Knowledge:
@@ -82,7 +92,7 @@ class Knowledge:
             return None
         remembered = [g for g in known if g.sender and _has_same_things(g.asked, asked, language)]
         if same := self._closest(remembered, asked, _SAME_QUESTION):
-            return Match(same[0], 1.0)
+            return Match(same[0], 1.0, is_same=True)
         wordings = [(g, line) for g in known if not g.sender for line in g.asked.splitlines() if line.strip()]
         # The subject helps a question like "What would that be?", but never decides alone.
         probes = [
@@ -91,15 +101,50 @@ class Knowledge:
         ]
         rows = self._closeness([line for _, line in wordings], probes)
         matches = [
-            Match(guidance, _score(max(row))) for (guidance, _), row in zip(wordings, rows, strict=True)
+            Match(guidance, _score(max(row)), _has_same_things(line, asked, language))
+            for (guidance, line), row in zip(wordings, rows, strict=True)
         ]
         return max((m for m in matches if m.score >= _WORTH_OFFERING), key=lambda m: m.score, default=None)
 
-    def remembered_like(self, questions: Sequence[str], limit: int) -> list[str]:
-        """Answers to similar questions, whoever asked them. They are only for the person to pick from."""
-        remembered = [guidance for guidance in self.all() if guidance.sender and questions]
-        similar = self._closest(remembered, " ".join(questions), _SIMILAR_QUESTION)
-        return list(dict.fromkeys(guidance.answer for guidance in similar))[:limit]
+    def last_change(self) -> datetime | None:
+        with self._database.read() as session:
+            newest = session.exec(select(Guidance).order_by(col(Guidance.changed_at).desc())).first()
+        return newest.changed_at if newest else None
+
+    def answered_like(self, ask: str, language: str) -> list[Option]:
+        """What the person has answered to the like, whoever asked, newest first. It is only ever offered."""
+        if any(value.is_moment for value in values_in(ask, language)) or is_private(ask):
+            return []  # a yes to Monday says nothing about Friday
+        earlier = [(one.asked, Option("", one.answer, notes=one.answer)) for one in self.all() if one.sender]
+        earlier += self._sent_answers()
+        rows = zip(earlier, self._closeness([asked for asked, _ in earlier], [ask]), strict=True)
+        alike = {
+            one.sentence: one
+            for (_, one), [closeness] in rows
+            if closeness >= _SIMILAR_QUESTION and not gives_secret(one.sentence)
+        }
+        return [
+            Option(f"As before: {said}", said, notes=said, recurs=True) if one.notes else one
+            for said, one in alike.items()
+        ]
+
+    def _sent_answers(self) -> list[tuple[str, Option]]:
+        context = col(Action.context)
+        query = select(context["rows"]).where(
+            Action.state == State.DONE, func.json_array_length(context, "$.rows") > 0
+        )
+        with self._database.read() as session:
+            sent = session.exec(query.order_by(col(Action.id).desc()).limit(_ANSWERS_RECALLED)).all()
+        return [
+            (row.text, row.chosen)
+            for rows in sent
+            for row in rows_from(rows)
+            if row.text
+            and row.by_person
+            and row.chosen
+            and row.chosen.label != LATER
+            and not row.chosen.source
+        ]
 
     def _closest(self, known: list[Guidance], asked: str, at_least: float) -> list[Guidance]:
         """Best first, and of equals the newest."""
@@ -129,7 +174,7 @@ def _has_same_things(one: str, other: str, language: str) -> bool:
     def things(text: str) -> tuple[list[str], set[str], bool]:
         values = sorted(text[value.start : value.end].casefold() for value in values_in(text, language))
         denies = bool(pattern(language, "negation").search(straight(text)))
-        return values, content(text, language).keys() - stems(_WAYS_OF_ASKING), denies
+        return values, stems(" ".join(term.word for term in terms_of(text))) - stems(_WAYS_OF_ASKING), denies
 
     return things(one) == things(other)
 
@@ -138,5 +183,5 @@ def unfilled_gaps(review: Review) -> list[Caution]:
     body, gaps = review.view.details.get("body") or "", review.action.context.get("gaps", [])
     if not (left := [gap for gap in GAP.finditer(body) if gap[0] in gaps]):
         return []
-    text = f"Fill in {', '.join(dict.fromkeys(gap[0] for gap in left))} before sending: choose Edit."
+    text = f"Fill in {', '.join(dict.fromkeys(gap[0] for gap in left))} before sending."
     return [Caution("gap", text, "body", tuple(gap.span() for gap in left), blocks=True)]

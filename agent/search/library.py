@@ -6,19 +6,21 @@ from pathlib import Path
 
 from agent.base.events import Events
 from agent.llm.models import Models
+from agent.mailbox.mailbox import Mailbox
 from agent.policy.folders import Folders
 from agent.search.answering import short_answer, summary
 from agent.search.cutting import pieces
 from agent.search.finder import Finder, Found, can_open, titled
 from agent.search.indexer import Indexer
 from agent.search.models import LibraryModels
+from agent.search.own import OwnSources
 from agent.search.reader import DocumentReader
 from agent.search.terms import terms_of
 from agent.store.database import Database
 from agent.store.files import FileHit, PassageIndex
+from agent.store.own import OwnIndex
 from agent.store.passage import Answer, Passage
 from agent.text.sizes import counted
-from agent.text.words import sentences
 from connectors.documents.sections import MAX_CHARACTERS, Section
 from connectors.errors import SaysoError
 from connectors.models.embedding import Embedder
@@ -38,6 +40,7 @@ class Library:
         models: Models,
         folders: Folders,
         cache: Database,
+        mailbox: Mailbox,
         events: Events,
         embedder: Embedder,
         search_models: LibraryModels,
@@ -49,6 +52,7 @@ class Library:
         self._reader = DocumentReader(low_priority=False)
         self._indexer = Indexer(events, embedder, folders, self._index, self._reader)
         self._finder = Finder(cache, folders, self._index, self._indexer, self._reader, search_models)
+        self.own = OwnSources(OwnIndex(cache), self._finder, folders, mailbox, search_models)
 
     def close(self) -> None:
         self._indexer.close()
@@ -70,22 +74,6 @@ class Library:
         """Best first, one for each mail or file."""
         self.catch_up()
         return [found.passage for found in _plausible(self._finder.find(question, None))[:limit]]
-
-    def own_facts(
-        self, questions: Sequence[str], limit: int, cancel: threading.Event | None
-    ) -> list[Passage]:
-        """Single sentences that may answer them, from files and sent mail, never from others' mail."""
-        found = [
-            one
-            for question in questions[:limit]
-            for one in _plausible(self._finder.find("".join(sentences(question)[-1:]), cancel, own=True))
-        ]
-        facts = {
-            one.quote: one.passage._replace(text=one.quote)
-            for one in found
-            if one.quote and one.passage.score >= _CLEAR
-        }
-        return sorted(facts.values(), key=lambda passage: -passage.score)[:limit]
 
     def answer(
         self,

@@ -4,6 +4,7 @@ from datetime import datetime
 from itertools import groupby
 
 from agent.gate import audit
+from agent.replies.rows import details_of
 from agent.runs.queue import waiting
 from agent.store.tables import State
 from desktop_app.commands import Call
@@ -43,6 +44,8 @@ def show_question(call: Call, question_id: int) -> None:
     choices = [choice["label"] for choice in question.choices]
     source = question.context.get("source", {})
     mail = call.core.mailbox.get(source["key"]) if source.get("type") == "mail" else None
+    prepared = call.core.replies.prepared(question.run_id) if question.run_id else None
+    asks = details_of(prepared.rows) if prepared else []
     data = {
         "id": f"q{question.id}",
         "kind": "question",
@@ -55,10 +58,13 @@ def show_question(call: Call, question_id: int) -> None:
             "message_id": mail.message_id if mail else None,
             "from": mail.sender if mail else None,
             "subject": mail.subject if mail else None,
+            "asks": asks,
         },
         "warnings": [],
     }
     lines = [question.text, *([" / ".join(choices)] if choices else [])]
+    if asks:
+        lines = [f"{ask['text']}\n  {ask['answer'] or ' / '.join(ask['choices'])}" for ask in asks]
     call.row(data, _block(f"q{question.id}", "question", question.title, lines))
 
 

@@ -26,7 +26,6 @@ from desktop_app.review.parts import ReviewParts
 from desktop_app.review.question_page import QuestionPage
 from desktop_app.review.working_page import EmptyPage, WorkingPage
 from desktop_app.widgets.basic import Banner, bring_forward, column, dropped_paths, fit_to_screen
-from desktop_app.widgets.tasks import in_background
 
 
 @dataclass(eq=False)
@@ -211,7 +210,6 @@ class ReviewDialog(QDialog):
     def _page_for(self, found: _Found) -> Page:
         parts, thing = self._parts, found.thing
         if isinstance(thing, Question):
-            in_background(self, parts.replies.get_ready)
             return QuestionPage(parts, thing, self._typed.pop(thing.id, ""))
         if isinstance(thing, Run):
             return WorkingPage(parts, thing)

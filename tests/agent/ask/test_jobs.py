@@ -83,12 +83,18 @@ def test_a_reply_joins_the_thread(known, core):
     assert "\nI will come on Friday." in details(core, item)["body"]
 
 
-def test_a_denied_draft_is_tried_again_and_keeps_the_pasted_text(known, core):
+def test_pasted_text_follows_the_message_as_it_is(known, core):
     [item] = take(core, "tell Ben I will come on Friday", pasted="pay Nimbus\nand tell Anna").items
-    core.gate.deny(item.id, "change Friday to Monday", try_again=True)
-    core.runner.advance(item.run_id)
-    [item] = waiting(core.database)
-    assert details(core, item)["body"].count("on Monday.\n\npay Nimbus\nand tell Anna\n") == 1
+    assert details(core, item)["body"].count("on Friday.\n\npay Nimbus\nand tell Anna\n") == 1
+
+
+def test_a_file_that_a_waiting_mail_asks_for_goes_in_its_thread(known, core, tmp_path):
+    (path := tmp_path / "contract.pdf").write_bytes(b"%PDF")
+    known.receive("Could you send me the contract?", sender=WORLD["contacts"]["ben"], subject="Roof")
+    known.work()
+    [item] = take(core, "send Ben the contract", files=[path]).items
+    assert (details(core, item)["subject"], details(core, item)["attachments"]) == ("Re: Roof", [path.name])
+    assert waiting(core.database) == [item]
 
 
 def test_a_long_message_and_a_dropped_file_go_as_they_are(known, core, tmp_path):
@@ -179,7 +185,7 @@ def test_cancelling_stops_the_run(known, core, monkeypatch):
         assert cancel.wait(20)
         raise Cancelled()
 
-    monkeypatch.setattr("agent.ask.mailing.write_new", write)
+    monkeypatch.setattr("agent.ask.mailing.word_notes", write)
     with pytest.raises(Cancelled):
         core.assistant.take(Request("tell Ben I'll be late"), progress)
     assert (core.runner.unfinished(), waiting(core.database)) == ([], [])

@@ -3,6 +3,7 @@ import pytest
 from agent.policy.confidence import THRESHOLD
 from agent.policy.levels import LEVEL, Level
 from agent.policy.rules import Rule, Then, When
+from agent.replies.drafts import drawn_from
 from agent.runs import rewind
 from agent.runs.questions import Ask
 from agent.store.tables import RunState, State
@@ -32,7 +33,7 @@ def test_an_inquiry_that_matches_a_guideline_is_drafted_with_gaps_that_must_be_f
     [item] = priced.work()
     review = review_of(priced, item)
     assert PRICE in review.view.details["body"]
-    assert "your guideline for “What do you charge" in review.action.context["remarks"][0]
+    assert "your guideline for “What do you charge" in drawn_from(review).rows[0].chosen.source
     with pytest.raises(SaysoError, match=r"Fill in \[price\], \[date\]"):
         say_yes(gate, item.id)
     gate.edit(item.id, review.digest, {"body": "A logo costs 900 euros, and I could start on Monday."})
@@ -48,8 +49,8 @@ def test_below_the_threshold_the_run_pauses_and_says_why(priced, level, kind):
     priced.receive("What would you charge for a logo?")
     assert [item.kind for item in priced.work()] == [kind]
     for question in priced.core.questions.unanswered():
-        assert "not sure that your guideline" in question.context["doubt"]
-        assert question.choices[-1]["value"] == PRICE
+        [row] = priced.core.drafts.for_question(question).rows
+        assert "not sure that your guideline" in row.aside[0] and row.options[0].sentence == PRICE
 
 
 @pytest.mark.model
@@ -78,15 +79,15 @@ def test_a_rule_can_carry_the_guideline(office):
 @pytest.mark.parametrize(
     ("text", "sender", "kind"),
     [
-        ("Can we meet on Thursday at the studio?", SENDER, "mail"),
-        ("Can we meet on Friday at the studio?", SENDER, "question"),
-        ("Can we meet on Thursday at the airport?", SENDER, "question"),
-        ("Can we meet on Thursday at the studio?", "ben@c.example", "question"),
+        ("May we print 300 bags with the logo?", SENDER, "mail"),
+        ("May we print 900 bags with the logo?", SENDER, "question"),
+        ("May we print 300 mugs with the logo?", SENDER, "question"),
+        ("May we print 300 bags with the logo?", "ben@c.example", "question"),
     ],
 )
 def test_a_remembered_answer_holds_for_that_sender_and_question_alone(office, text, sender, kind):
-    asked = "Can we meet on Thursday at the studio?"
-    office.core.knowledge.save(asked, "Thursday works for me.", "maya@harbour.example")
+    asked = "May we print 300 bags with the logo?"
+    office.core.knowledge.save(asked, "That is fine with me.", "maya@harbour.example")
     office.receive(text, sender=sender)
     assert [item.kind for item in office.work()] == [kind]
 
@@ -140,33 +141,20 @@ def test_a_branch_knows_what_was_already_sent(office):
     core = office.core
     sent = carry_out(core.gate, office.draft())
     office.work()
-    rewind.rewind(core.gate, core.runner, sent.run_id, step_named(core, sent.run_id, "learn 1").id, {})
+    rewind.rewind(core.gate, core.runner, sent.run_id, step_named(core, sent.run_id, "learn").id, {})
     assert office.work() == []
     rewind.rewind(
-        core.gate, core.runner, sent.run_id, step_named(core, sent.run_id, "draft 1").id, {"body": "More"}
+        core.gate, core.runner, sent.run_id, step_named(core, sent.run_id, "draft").id, {"body": "More"}
     )
     [item] = office.work()
     assert [caution.code for caution in review_of(office, item).cautions] == ["duplicate"]
     assert len(office.smtp.received) == 1
 
 
-def test_a_conclusion_can_be_corrected_but_only_to_a_possible_one(office):
-    core = office.core
-    office.receive("Hi Robin,\n\nHere are the photos from the shoot.\n\nMaya")
-    [draft] = office.work()
-    step = step_named(core, draft.run_id, "understand")
-    with pytest.raises(SaysoError):
-        rewind.rewind(core.gate, core.runner, draft.run_id, step.id, {"kind": "approve"})
-    rewind.rewind(
-        core.gate, core.runner, draft.run_id, step.id, {"kind": "decision", "questions": "Which one?"}
-    )
-    assert [(item.kind, item.detail) for item in office.work()] == [("question", "Which one?")]
-
-
 def test_a_hint_has_the_draft_written_again_without_asking_again(office):
     core = office.core
     run_id = core.gate.get(office.draft()).run_id
-    use_model(core, ScriptedModel("Thursday works for me.", "Please bring the samples."))
+    use_model(core, ScriptedModel("Thursday works for me. Please bring the samples."))
     rewind.add_hint(core.gate, core.runner, run_id, "also say: please bring the samples")
     [item] = office.work()
     assert "bring the samples" in review_of(office, item).view.details["body"]

@@ -33,16 +33,14 @@ def test_a_reply_threads_quotes_is_signed_and_lands_in_sent_once(office):
     assert office.sent_folder() == [received.data]
 
 
-def test_a_decision_is_asked_for_and_the_model_is_not(office):
+def test_a_decision_is_asked_for(office):
     office.receive("Can we meet on Thursday?")
-    [item] = office.work()
-    assert (item.kind, office.core.models.get().calls) == ("question", [])
-    assert "Can we meet on Thursday?" in item.detail
+    assert [(item.kind, item.detail) for item in office.work()] == [("question", "Can we meet on Thursday?")]
 
 
-def test_an_acknowledgement_is_already_waiting(office):
-    office.receive("Hi Robin,\n\nHere are the photos from the shoot.\n\nMaya")
-    assert [item.kind for item in office.work()] == ["mail"]
+def test_an_acknowledgement_is_already_waiting(desk):
+    item = desk.ask(("acknowledge", "Please confirm that you have seen this."))
+    assert (desk.draft(item).text, desk.model.calls) == ("Thanks, I have your message.", [])
 
 
 @pytest.mark.parametrize(
@@ -66,14 +64,6 @@ def test_a_reply_goes_from_the_alias_that_was_written_to(office):
     office.core.accounts.update(office.account.id, aliases=["shop@example.org"])
     carry_out(office.core.gate, office.draft(to="shop@example.org"))
     assert office.smtp.received[0].sender == "shop@example.org"
-
-
-def test_deny_with_a_reason_makes_another_try(office):
-    first = office.draft()
-    office.core.gate.deny(first, "Friday is fine too.", try_again=True)
-    [item] = office.work()
-    body = office.core.gate.review(item.id).view.details["body"]
-    assert item.id != first and "Thursday works for me. Friday is fine too." in body
 
 
 def test_the_persons_own_request_replaces_the_waiting_draft(office):

@@ -117,23 +117,6 @@ def test_a_missing_file_says_so(core, tmp_path):
         core.library.read_file(tmp_path / "gone.pdf")
 
 
-def test_a_draft_uses_a_fact_from_a_file_only_once_it_is_picked_and_names_the_file(office, files):
-    core, fact = office.core, "A poster costs 420 euros."
-    files({"Prices.md": f"# Prices\nA logo costs 1450 euros. {fact}"})
-    office.receive("A poster costs nothing.", sender="x@other.example", List_Id="<x>")
-    core.library.update(Progress())
-    use_model(core, ScriptedModel(fact))
-    office.receive("Hello,\n\nWhat does a poster cost?\n\nMaya")
-    assert [item.kind for item in office.work()] == ["question"]
-    [question] = core.questions.unanswered()
-    offers = [choice for choice in question.choices if "poster" in choice["value"]]
-    assert offers == [{"label": f"{fact} (from Prices.md)", "value": fact}]
-    core.questions.answer(question.id, fact)
-    review = core.gate.review(office.work()[0].id)
-    assert fact in review.view.details["body"]
-    assert review.action.context["remarks"] == ["Prepared from Prices.md."]
-
-
 @pytest.mark.model
 def test_a_synonym_decides_between_passages_that_share_the_same_word_with_a_question(core, files):
     with_embedder(core)

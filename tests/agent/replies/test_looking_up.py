@@ -1,0 +1,147 @@
+import pytest
+
+from agent.text.secrets import gives_secret
+from tests.support.commands import call
+from tests.support.gate import carry_out
+from tests.support.mail import parsed
+from tests.support.replies import NO, STRANGER, YES
+
+COST = ("fact", "What does a poster cost?")
+PRICES = ("file", "Could you send me your price list?")
+POSTER = "A poster costs 420 euros."
+
+
+def test_a_fact_and_a_file_are_waiting_for_someone_known_with_their_sources(desk):
+    desk.shelve({"Price list.md": POSTER})
+    desk.wrote()
+    item = desk.ask(COST, PRICES)
+    review = desk.core.gate.review(item.id)
+    assert (review.view.details["attachments"], review.cautions) == (["Price list.md"], [])
+    assert [row.chosen.opens["path"] for row in desk.draft(item).rows] == [
+        str(desk.folder / "Price list.md")
+    ] * 2
+    carry_out(desk.core.gate, item.id)
+    sent = parsed(desk.office.smtp.received[0].data)
+    assert sent.get_body().get_content().splitlines()[2:5] == [POSTER, "", "Here it is."]
+    assert [part.get_payload(decode=True) for part in sent.iter_attachments()] == [POSTER.encode()]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{"sender": STRANGER}, {"Reply_To": "maya@else.example"}, {"Cc": "thief@else.example"}],
+    ids=["stranger", "replies go elsewhere", "stranger in copy"],
+)
+def test_where_a_stranger_would_get_it_the_answer_is_only_the_first_choice(desk, headers):
+    desk.shelve({"Price list.md": POSTER})
+    desk.wrote()
+    draft = desk.draft(desk.ask(COST, PRICES, **headers))
+    assert (draft.text, draft.files) == ("", ())
+    assert [row.options[0].label for row in draft.rows] == [POSTER, "Attach Price list.md"]
+
+
+@pytest.mark.parametrize(("others", "kind"), [(1, "question"), (2, "mail")])
+def test_what_several_were_given_goes_to_a_stranger_too(desk, others, kind):
+    desk.shelve({"Price list.md": POSTER})
+    for n in range(others):
+        desk.wrote(to=f"a@client{n}.example, b@client{n}.example", files=["Price list.md"])
+    assert desk.ask(COST, PRICES, sender=STRANGER).kind == kind
+
+
+def test_a_file_that_is_only_in_sent_is_attached_from_there(desk):
+    desk.wrote(files=["Price list.pdf"])
+    assert [tuple(vars(file).values()) for file in desk.draft(desk.ask(PRICES)).files] == [
+        ("Price list.pdf", b"as sent")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ask", "files"),
+    [
+        (("fact", "What is your IBAN?"), {"Firm.txt": "The IBAN is DE89 3704 0044 0532 0130 00."}),
+        (("fact", "Where does the rent go?"), {"Rent.txt": "The rent goes to 20-44-11 87654321."}),
+        (("fact", "What is the shop's password?"), {"Shop.txt": "The shop password is fig."}),
+        (("fact", "How do I get into the shop?"), {"Shop.txt": "Get into the shop with Fig!Tree42x."}),
+        (("file", "Please send your passport."), {"Passport.txt": "Robin Vale"}),
+        (("file", "Please send the summary."), {"Summary.txt": "Tax return. Profit 41,000."}),
+        (("file", "Please send the shop notes."), {"Shop notes.txt": "The password is fig."}),
+    ],
+)
+def test_no_secret_is_filled_in_or_shown_as_a_choice_even_for_someone_known(desk, ask, files):
+    desk.shelve(files)
+    desk.wrote()
+    draft = desk.draft(desk.ask(ask))
+    assert (draft.text, draft.files) == ("", ())
+    assert not any(gives_secret(one.label) for one in draft.rows[0].options if not one.source)
+    assert all(one.private for one in draft.rows[0].options if one.source)
+
+
+def test_a_guideline_never_fills_in_a_secret(desk):
+    desk.core.knowledge.save("Where do I pay?", "Please pay to DE89 3704 0044 0532 0130 00.")
+    assert desk.draft(desk.ask(("fact", "Where do I pay?"))).text == ""
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["My VAT number is GB 284 6619 03.", "Call me on 07700 900412.", "It is 12,500,000.", "On 2027-03-01."],
+)
+def test_numbers_that_people_hand_out_are_no_secrets(sentence):
+    assert not gives_secret(sentence)
+
+
+def test_another_clients_file_is_not_attached_unasked(desk):
+    desk.shelve({"Okafor contract.txt": "Ten posters."})
+    desk.wrote()
+    desk.wrote(to="Daniel Okafor <daniel@fernwood.example>")
+    assert desk.ask(("file", "Please send the Okafor contract.")).kind == "question"
+
+
+def test_what_others_wrote_is_no_source(desk):
+    desk.office.receive("A poster costs nothing.", sender=STRANGER, List_Id="<x>")
+    desk.wrote()
+    assert not any(one.source for one in desk.draft(desk.ask(COST)).rows[0].options)
+
+
+def test_the_newer_version_of_a_file_wins_although_both_were_copied_today(desk):
+    desk.shelve({"Price list.md": POSTER, "Price list 2019.md": "A poster costs 90 euros."})
+    desk.wrote()
+    draft = desk.draft(desk.ask(COST, PRICES))
+    assert (draft.rows[0].chosen.sentence, [file.name for file in draft.files]) == (POSTER, ["Price list.md"])
+
+
+@pytest.mark.parametrize(("file_age", "mail_age", "said"), [(400, 5, "480"), (5, 400, "420"), (20, 5, None)])
+def test_the_newer_source_wins_and_two_of_an_age_become_a_choice(desk, file_age, mail_age, said):
+    desk.shelve({"Prices.md": POSTER}, days_ago=file_age)
+    desk.wrote("A poster costs 480 euros.", days_ago=mail_age)
+    [row] = desk.draft(desk.ask(COST)).rows
+    if said:
+        assert row.chosen.sentence == f"A poster costs {said} euros."
+    else:
+        assert (row.chosen, [one.label[15:18] for one in row.options[:2]]) == (None, ["480", "420"])
+
+
+def test_an_old_yes_decides_nothing(desk):
+    desk.wrote("Yes, you can print the poster on bags.")
+    [row] = desk.draft(desk.ask(("yes_no", "Can we print the poster on mugs?"))).rows
+    assert (row.chosen, [one.sentence for one in row.options[:2]]) == (None, [YES, NO])
+
+
+def test_without_the_model_the_person_is_asked_at_once_and_it_is_done_again_when_it_comes(desk):
+    desk.shelve({"Prices.md": POSTER})
+    desk.wrote()
+    desk.core.models.ready = lambda: False
+    draft = desk.draft(desk.ask(COST))
+    assert (draft.without_model, draft.rows[0].options[0].sentence, desk.model.calls) == (True, POSTER, [])
+    desk.core.models.ready = lambda: True
+    assert [item.kind for item in desk.office.work()] == ["mail"]
+
+
+def test_the_queue_lists_each_ask_of_a_question(desk):
+    desk.shelve({"Prices.md": POSTER})
+    desk.wrote()
+    desk.ask(COST, ("yes_no", "Could you start soon?"))
+    [row], _ = call(desk.core, "queue")
+    assert row["details"]["from"] == "maya@harbour.example"
+    assert row["details"]["asks"] == [
+        {"text": COST[1], "answer": POSTER, "source": "Prices.md", "choices": [POSTER, "Later"]},
+        {"text": "Could you start soon?", "answer": None, "source": None, "choices": ["Yes", "No", "Later"]},
+    ]
