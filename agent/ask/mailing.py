@@ -220,8 +220,8 @@ class Mailing:
             return job.say
         pronouns = [one for one, forms in _PRONOUNS.items() if re.search(rf"\b(?:{forms})\b", job.say)]
         if not job.order and not pronouns:
-            is_sentence = re.match(r"(?i)(?:i|we|you|it|the|my|our)\b[^.!?]*$", job.say)
-            return f"{capitalised(job.say)}." if is_sentence else job.say
+            clause = re.fullmatch(r"(?i)(?:that )?((?:i|we|you|it|the|my|our)\b[^.!?]*)", job.say)
+            return f"{capitalised(clause[1])}." if clause else job.say
         # The model turns "he" into "you" once the order has called the reader "him".
         order = (job.order or "tell you").replace("you", pronouns[0] if len(pronouns) == 1 else "them")
         return f"{order} {job.say}".strip()
