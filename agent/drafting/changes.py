@@ -6,7 +6,6 @@ from agent.drafting.asking import OnText, ask_model
 from agent.drafting.faults import is_unusable, lost, repeats_an_order
 from agent.drafting.tasks import change_prompt
 from agent.text.language import UNKNOWN
-from agent.text.words import words
 from connectors.errors import SaysoError
 from connectors.models.base import LanguageModel
 
@@ -44,7 +43,6 @@ def change(
             text == draft.strip()
             or is_unusable(text, language, [draft, instruction])
             or repeats_an_order(text, instruction, language)
-            or _quotes(text, instruction, draft)
         ):
             continue
         if not lost(text, draft, language):
@@ -52,9 +50,3 @@ def change(
         changed.append(text)
     # When every try drops a value, that is what was asked for.
     return min(changed, key=lambda text: len(lost(text, draft, language)), default=draft)
-
-
-def _quotes(text: str, instruction: str, draft: str) -> bool:
-    """Whether the instruction as a whole has landed in the mail."""
-    told, now, before = (f" {' '.join(words(one))} " for one in (instruction, text, draft))
-    return told in now and told not in before and instruction.strip()[0].islower() and told.count(" ") > 3

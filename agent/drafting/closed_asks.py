@@ -45,8 +45,9 @@ def answers_to(
         text = ask_model(model, prompt, max_tokens=220, temperature=temperature, cancel=cancel)
         lines = [line.partition(" = ") for line in text.splitlines() if line.strip()]
         answers = [Answer(label.strip(), sentence.strip()) for label, _, sentence in lines]
+        count = str(len(answers) - 1)  # as in "neither of the two"
         if _has_right_labels(answers, kind, theirs) and not any(
-            is_unusable(sentence, language, [], theirs) or is_in_another_language(sentence, language)
+            is_unusable(sentence, language, [count], theirs) or is_in_another_language(sentence, language)
             for _, sentence in answers
         ):
             return answers

@@ -7,10 +7,11 @@ from functools import cache
 from agent.text.grounding import ungrounded
 from agent.text.language import UNKNOWN, detect
 from agent.text.phrases import resource
-from agent.text.values import values_in
 from agent.text.words import GAP, straight
 
 _NOT_PROSE = re.compile(r"[{}<>]|^(?:to|b?cc|subject|their email|my [\w ]+|new draft[\w ]*):", re.I | re.M)
+_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_DIGIT_FOR_A_WORD = re.compile(r"\b(?:b4|gr8|l8r|f2f|[124](?= [a-z])|1st|2nd|3rd|eod)\b")
 _SHORTEST_TO_TELL_LANGUAGE = 7
 
 
@@ -29,7 +30,9 @@ def is_unusable(text: str, language: str, own: Sequence[str], theirs: str = "") 
     if not set(GAP.findall(text)) <= set(GAP.findall(given)):
         return True
     return any(
-        mark.kind == "link" or _is_account(mark.text) or not mark.in_mail
+        mark.kind == "link"
+        or _is_account(mark.text)
+        or not (mark.in_mail or _has_digits_of(mark.text, f"{given} {theirs}"))
         for mark in ungrounded(text, own, theirs, language)
         if mark.kind != "promise"
     )
@@ -42,29 +45,36 @@ def is_in_another_language(text: str, language: str) -> bool:
 
 def lost(text: str, source: str, language: str) -> list[str]:
     """The values and gaps of `source` that `text` lacks."""
-    kept = {
-        reading
-        for value in values_in(text, language, lenient=True)
-        for reading in value.readings | value.implies
-    }
     missing = [
-        source[value.start : value.end]
-        for value in values_in(source, language)
-        if not (value.readings | value.implies) & kept
+        mark.text
+        for mark in ungrounded(_DIGIT_FOR_A_WORD.sub(" ", source), [text], language=language)
+        if mark.kind != "promise" and not _has_digits_of(mark.text, text)
     ]
     return missing + [gap for gap in GAP.findall(source) if gap not in text]
 
 
 def repeats_an_order(text: str, told: str, language: str) -> bool:
-    """Whether a "tell her" that was meant for Sayso has reached the reader."""
+    """Whether a "tell her" or a "less formal" that was meant for Sayso has reached the reader."""
+    text, told = straight(text).lower(), straight(told).lower()
     for code in {"en", language}:
-        order = rf"\b{{}}[ -]{cue(code, 'reader', '{}').pattern}\b"
-        if any(
-            match[0].lower() in straight(text).lower() for match in cue(code, "telling", order).finditer(told)
-        ):
+        to_reader = rf"(?:^|[.,!?] )({{}}[ -]{cue(code, 'reader', '{}').pattern})\b"
+        orders = cue(code, "telling", to_reader)
+        if set(orders.findall(told)) & set(orders.findall(text)):
+            return True
+        # Amid other words it may be meant for the reader: "can you make the intro shorter".
+        manners = cue(code, "manner", r"(?:^|[.,!?] |\b(?:it|and|but) )({})(?=$|[.,!?]| and| but)").findall(
+            told
+        )
+        if any(manner in text for manner in manners):
             return True
     return False
 
 
 def _is_account(value: str) -> bool:
     return sum(map(str.isdigit, value)) > 8 and not re.search(r"[.,/-]", value)
+
+
+def _has_digits_of(value: str, text: str) -> bool:
+    """ "5y" may become "5 years". The review marks such a value, but it is no reason to drop a wording."""
+    numbers = _NUMBER.findall(value)
+    return bool(numbers) and set(numbers) <= set(_NUMBER.findall(text))

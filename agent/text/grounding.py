@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from functools import cache
 from typing import Literal, NamedTuple
 
-from agent.drafting.shorthand import spelt_out
+from agent.text.dates import names_of
 from agent.text.language import detect
+from agent.text.letters import fold
 from agent.text.phrases import LANGUAGES, pattern, phrases_in
 from agent.text.values import values_in
-from agent.text.words import split_by_negation, stem, stems, straight
+from agent.text.words import split_by_negation, stem, stems, straight, words
 
 _YES = re.compile(r"(?im)^\W*(?:yes|ja|oui|s[iíì]|only (?:until|till|by|from|after|before))\b")
 
@@ -25,7 +27,10 @@ class Mark(NamedTuple):
 def ungrounded(body: str, supplied: Sequence[str], mail_text: str = "", language: str = "") -> list[Mark]:
     """In the order of `body`, never overlapping. Without `language`, that of `body` is guessed."""
     language = language or detect(body)
-    given, in_mail = _Source([*supplied, *map(spelt_out, supplied)], language), _Source([mail_text], language)
+    given, in_mail = (
+        _Source([*supplied, _days_meant(" ".join(supplied), language)], language),
+        _Source([mail_text], language),
+    )
     marks = [
         Mark(v.start, v.end, body[v.start : v.end], v.kind, bool(v.readings & in_mail.values))
         for v in values_in(body, language)
@@ -34,15 +39,31 @@ def ungrounded(body: str, supplied: Sequence[str], mail_text: str = "", language
     marks += [
         Mark(start, end, body[start:end], "promise", act in in_mail.acts)
         for start, end, act in _promises(body, language)
-        if act not in given.acts
+        # A yes supplies "Yes, I can do that", which takes on no more than was asked.
+        if act not in given.acts and not (given.agrees and act == stem("do"))
     ]
     return _apart(marks, body)
+
+
+def _days_meant(text: str, language: str) -> str:
+    """The days that hurried words stand for: "thrusday", "tomorow", "giov"."""
+    language = language if language in LANGUAGES else "en"
+    tomorrow = phrases_in(language)["values"]["relative"]["tomorrow"].split("|")[0]
+    days = {fold(day): day for day in [*names_of("days", language, False), tomorrow]}
+    meant = []
+    for word in {fold(word) for word in words(text) if len(word) > 2}:
+        alike = [day for day in days if day[0] == word[:1]]
+        meant += get_close_matches(word, alike, 1, 0.85)
+        # English has its short names among the values, and "Tom" is no day.
+        meant += [day for day in alike if day.startswith(word) and language != "en"]
+    return ", ".join(days[day] for day in meant)
 
 
 class _Source:
     def __init__(self, texts: Sequence[str], body_language: str) -> None:
         self.values: set[str] = set()
         self.acts: set[str] = set()
+        self.agrees = False
         for text in texts:
             own = detect(text)
             for language in {body_language, own if own in LANGUAGES else "en"}:
@@ -53,9 +74,7 @@ class _Source:
             affirmed = split_by_negation(text, own if own in LANGUAGES else body_language)[0]
             self.acts |= stems(affirmed)
             if _YES.search(affirmed):
-                # A yes supplies "Yes, I can do that", which takes on no more than was asked.
-                agreed = " ".join(entry["yes"] for entry in phrases_in(body_language)["closed"])
-                self.acts |= {act for _, _, act in _promises(agreed, body_language)}
+                self.agrees = True
 
 
 @cache

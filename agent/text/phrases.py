@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-LANGUAGES = ("en", "de", "fr", "nl", "es", "it")
+LANGUAGES = ("en", "de", "fr", "nl", "es", "it", "pt")
 _REGISTERS = re.compile(r"\{([^{}|]*)\|([^{}|]*)\}")
 
 

@@ -42,6 +42,7 @@ class _Reader:
         # Elsewhere the short names are everyday words: "mar", "ago", "set".
         short = language in ("en", "de")
         self.weekdays, self.months = names_of("days", language, short), names_of("months", language, short)
+        self.weekdays = {name.removesuffix("-feira"): n for name, n in self.weekdays.items()}
         self.numbers = {name: n for n, name in enumerate(values["numbers"].split())}
         self.numbers |= {name: n * 10 for n, name in enumerate(values["tens"].split(), 3)}
         self.numbers |= {values["hundred"]: 100, values["thousand"]: 1000}

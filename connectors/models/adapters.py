@@ -1,4 +1,4 @@
-"""Adapters: small files that teach the default model one job each. `python -m training` makes them."""
+"""Adapters: small files that teach the default model one job each. packaging/teach.py makes them."""
 
 from importlib import resources
 from pathlib import Path

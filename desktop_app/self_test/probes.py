@@ -220,5 +220,7 @@ def model_runtime() -> str:
     from connectors.models.base import Turn
 
     with _scratch() as folder:
-        runtime.complete(str(toy.write(folder)), 0, chat.request([Turn("user", "Hello")], 4, 0.0, (), None))
+        runtime.complete(
+            str(toy.write(folder)), (), "", 0, chat.request([Turn("user", "Hello")], 4, 0.0, (), None)
+        )
     return "a tiny model was converted, loaded and run"

@@ -1,4 +1,4 @@
-"""Teaches an adapter: `python -m training wording`. Run it again to carry on after an interruption."""
+"""Teaches an adapter. Run it again to carry on after an interruption."""
 
 import argparse
 import hashlib
@@ -22,7 +22,7 @@ _STEPS_A_CHECKPOINT = 15
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=sorted(path.name for path in EXAMPLES.iterdir()))
     parser.add_argument("--files", nargs="+", default=["*.txt"], help="which of its examples, as patterns")
     parser.add_argument("--start-from", type=Path, help="an adapter to teach further")
@@ -82,7 +82,3 @@ def _train(adapter: Adapter, steps: list[Pack], rate: float, checkpoint: Path) -
             partial.replace(checkpoint.with_suffix(".gguf"))
             torch.save((number, adapter.weights.state_dict(), optimizer.state_dict()), partial)
             partial.replace(checkpoint)
-
-
-if __name__ == "__main__":
-    main()
