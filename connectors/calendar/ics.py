@@ -149,6 +149,8 @@ def _check(event: Any) -> None:
     if "TZID" in start.params and isinstance(start.dt, datetime) and not start.dt.tzinfo:
         raise ValueError("its time zone is unknown")
     for rule in listed(event, "RRULE"):
+        if int(rule.get("INTERVAL", [1])[0]) < 1:
+            raise ValueError("it repeats without moving on")
         if _too_often(rule):
             raise BadCalendar(
                 f"The event “{line_of(event.get('SUMMARY'))}” repeats too often to be read.",
@@ -172,19 +174,27 @@ def _own_answer(event: Any, scope: Scope) -> str:
     return next((str(guest.params.get("PARTSTAT", "")).upper() for guest in own), "")
 
 
+def _blocks(event: Any) -> bool:
+    transparency, shown_as, meant_as = (
+        str(event.get(name, "")).upper()
+        for name in ("TRANSP", "X-MICROSOFT-CDO-BUSYSTATUS", "X-MICROSOFT-CDO-INTENDEDSTATUS")
+    )
+    # Outlook's feeds show a series as free until its invitation is answered.
+    return transparency != "TRANSPARENT" and (shown_as != "FREE" or meant_as == "BUSY")
+
+
 def _event(event: Any, scope: Scope) -> Event:
     start, end = event["DTSTART"].dt, event["DTEND"].dt
     all_day = not isinstance(start, datetime)
     if all_day and end <= start:
         end = start + timedelta(days=1)
-    shown_as = {str(event.get(name, "")).upper() for name in ("TRANSP", "X-MICROSOFT-CDO-BUSYSTATUS")}
     return Event(
         in_utc(start, scope.zone),
         in_utc(end, scope.zone),
         line_of(event.get("SUMMARY")),
         line_of(event.get("LOCATION")),
         all_day,
-        not shown_as & {"TRANSPARENT", "FREE"},
+        _blocks(event),
         str(event.get("UID", "")),
         " ".join(dict.fromkeys(map(address_of, _people(event))))[:2000],
         _own_answer(event, scope),
