@@ -21,9 +21,10 @@ from agent.backups import backups
 from agent.backups.deleting import DeleteBackupsKind
 from agent.backups.keys import Keys
 from agent.base.events import Events
-from agent.calendar import calendars
+from agent.calendar import calendars, inviting
 from agent.calendar.agenda import Agenda
 from agent.calendar.agreed import AgreedTimes
+from agent.calendar.invitation_reply import InvitationReplyKind
 from agent.calendar.invitations import Invitations
 from agent.calendar.scheduling import Scheduling
 from agent.drafting.new_mail import Composer
@@ -170,6 +171,12 @@ class Core:
         agreed = AgreedTimes(database, settings, events)
         self.agenda = Agenda(self.calendars, self.invitations, agreed, self.home / "opened")
         self.scheduling = Scheduling(settings, self.agenda)
+        self._invitation_finder = inviting.InvitationFinder(
+            self.cache, events, self.mailbox, self.calendars, self.invitations
+        )
+        self._invitation_answers = inviting.InvitationAnswers(
+            self.runner, self.accounts, self.mailbox, self.policy, self.invitations, self.agenda
+        )
 
     def _build_features(self) -> None:
         database, cache, settings, events = self.database, self.cache, self.settings, self.events
@@ -271,11 +278,13 @@ class Core:
             self.bills,
             self.triage,
             self.follow_ups,
+            self.agenda,
         )
 
     def _join(self) -> None:
         for kind in (
-            MailKind(self.accounts, self.mailbox, self.syncer),
+            MailKind(self.accounts, self.mailbox, self.syncer, self.agenda.freshen_for),
+            InvitationReplyKind(self.accounts, self.mailbox, self.syncer, self.invitations, self.agenda),
             PaymentKind(self.database, self.mailbox, self.payers, self.bills, self.matcher, self.banks),
             DeleteMailKind(self._mover, self.events, self.reply_starter.stop_asking_about),
             UnsubscribeKind(self.mailbox),
@@ -293,6 +302,7 @@ class Core:
         self.runner.skills = {
             reply.SKILL: lambda steps: self._reply_run(steps).run(),
             by_rules.SKILL: self.tidying.tidy,
+            inviting.SKILL: self._invitation_answers.answer,
             tools.SKILL: self.tools.by_hand,
             assistant.SKILL: self.assistant.carry_out,
             reminders.SKILL: self.reminders.remind,
@@ -320,6 +330,8 @@ class Core:
             ],
             # Sorting needs to know of bills, and rules and replies need the sorting.
             readers=[
+                self._invitation_finder.read_inbox,
+                self._invitation_answers.ask_about_open,
                 self.bills_in_mail.read_inbox,
                 lambda *_: self.still_to_pay.ask(),
                 self.triage.sort_recent,

@@ -10,6 +10,7 @@ from sqlmodel import col, select
 
 from agent.base import clock
 from agent.base.events import Events, Notice
+from agent.calendar.agenda import Agenda
 from agent.gate.gate import Gate
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills.bills import Bills
@@ -50,6 +51,8 @@ class Line:
 @dataclass(frozen=True)
 class Summary:
     since: datetime
+    events: list[Line]
+    """Today's. A calendar that is stale comes first, as an alert."""
     waiting: list[Line]
     bills: list[Line]
     unanswered: list[Line]
@@ -60,13 +63,17 @@ class Summary:
 
     def headline(self) -> str:
         """Figures only, so that it may stand on a locked screen."""
+        events = [line for line in self.events if not line.alert]
         parts = [
+            (events, f"{counted(len(events), 'event')} today"),
+            (len(events) < len(self.events), "calendar not up to date"),
             (self.waiting, f"{len(self.waiting):,} waiting for you"),
             (self.bills, f"{counted(len(self.bills), 'bill')} due"),
             (self.unanswered, f"{counted(len(self.unanswered), 'mail')} of yours unanswered"),
             (self.arrived, counted(len(self.arrived), "new mail")),
         ]
-        return ", ".join(words for lines, words in parts if lines)
+        said = ", ".join(words for lines, words in parts if lines)
+        return said[:1].upper() + said[1:]
 
 
 class Summaries:
@@ -81,6 +88,7 @@ class Summaries:
         bills: Bills,
         triage: Triage,
         follow_ups: FollowUps,
+        agenda: Agenda,
     ) -> None:
         self._database = database
         self._settings = settings
@@ -91,6 +99,7 @@ class Summaries:
         self._bills = bills
         self._triage = triage
         self._follow_ups = follow_ups
+        self._agenda = agenda
 
     def current(self) -> Summary:
         """What the last notification covered, and all that has happened since."""
@@ -104,6 +113,7 @@ class Summaries:
         labels = Counter(sorting.label for _, sorting in arrived)
         return Summary(
             when,
+            self._todays_events(),
             [
                 Line(item.title, item.detail, {"type": "item", "name": item.name}, item.since, item.pressing)
                 for item in waiting(self._database)
@@ -127,6 +137,18 @@ class Summaries:
             self._done(when),
             ", ".join(f"{labels[label]:,} {words}" for label, words in _SORTED_AS.items() if label in labels),  # type: ignore[index]
         )
+
+    def _todays_events(self) -> list[Line]:
+        calendar = {"type": "settings", "section": "Calendar"}
+        doubt = self._agenda.doubt()
+        return [Line("Some events may be missing", doubt, calendar, alert=True)] * bool(doubt) + [
+            Line(
+                f"{entry.hours(today())} {entry.title}",
+                entry.note[:1].upper() + entry.note[1:],
+                _mail(entry.mail_key) if entry.mail_key else calendar,
+            )
+            for entry in self._agenda.today()
+        ]
 
     def _bills_due(self) -> list[Line]:
         soon = today() + _DUE_WITHIN

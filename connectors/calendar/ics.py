@@ -72,8 +72,9 @@ def cut(data: bytes) -> Parts:
     if lines[0].upper() != "BEGIN:VCALENDAR":
         raise BadCalendar("This is not a calendar.", "Sayso needs an .ics file, or the address of one.")
     parts, block, is_open = Parts(), list[str](), False
-    for line in filter(None, lines):
-        mark = line[:16].upper()
+    for line in lines:
+        if (mark := line[:16].upper()) in ("", "RRULE:", "EXDATE:", "RDATE:"):
+            continue  # some feeds write these empty
         if mark in ("BEGIN:VEVENT", "BEGIN:VTIMEZONE", "END:VCALENDAR") and block:
             break
         if mark in ("BEGIN:VCALENDAR", "END:VCALENDAR"):

@@ -31,7 +31,7 @@ def _reload_zone():
 
 
 def event(uid, *lines):
-    return "\r\n".join(["BEGIN:VEVENT", f"UID:{uid}", "DTSTAMP:20270101T000000Z", *lines, "END:VEVENT"])
+    return "\r\n".join(["BEGIN:VEVENT", f"UID:{uid}", "DTSTAMP:20210101T000000Z", *lines, "END:VEVENT"])
 
 
 def busy(start, end, title="Dentist"):

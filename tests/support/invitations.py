@@ -1,4 +1,4 @@
-"""Invitations in the shapes that Google, Outlook and Apple give them. All are for 11 March 2027, 13:00 UTC."""
+"""Invitations in the shapes that Google, Outlook and Apple give them. For 11 March 2021, 13:00 UTC."""
 
 from email.message import EmailMessage
 
@@ -24,8 +24,8 @@ END:DAYLIGHT
 END:VTIMEZONE""".replace("\n", "\r\n")
 
 
-def google(me, *more, method="REQUEST", sequence=0, start="20270311T130000Z", title="Spring list"):
-    guest = "ATTENDEE;CUTYPE=INDIVIDUAL;ROLE=REQ-PARTICIPANT;PARTSTAT={};RSVP=TRUE\r\n ;CN={};X-NUM-GUESTS=0:mailto:{}"
+def google(me, *more, method="REQUEST", sequence=0, start="20210311T130000Z", title="Spring list"):
+    guest = "ATTENDEE;CUTYPE=INDIVIDUAL;PARTSTAT={};RSVP=TRUE\r\n ;CN={};X-NUM-GUESTS=0:mailto:{}"
     lines = [
         f"DTSTART:{start}",
         "DURATION:PT1H",
@@ -47,8 +47,8 @@ def outlook(me, zone="Eastern Standard Time", defined=True):
         f"ORGANIZER;CN=Maya Lindqvist:MAILTO:{ORGANISER}",
         f'ATTENDEE;ROLE=REQ-PARTICIPANT;PARTSTAT=NEEDS-ACTION;RSVP=TRUE;CN="Vale, Robin":MAILTO:{me.upper()}',
         "SUMMARY;LANGUAGE=en-US:Spring list",
-        f'DTSTART;TZID="{zone}":20270311T080000',
-        f'DTEND;TZID="{zone}":20270311T090000',
+        f'DTSTART;TZID="{zone}":20210311T080000',
+        f'DTEND;TZID="{zone}":20210311T090000',
         "SEQUENCE:2",
         "LOCATION;LANGUAGE=en-US:Quay 4\\, Oslo",
         "X-MICROSOFT-CDO-BUSYSTATUS:TENTATIVE",
@@ -61,21 +61,23 @@ def outlook(me, zone="Eastern Standard Time", defined=True):
 
 def apple(me):
     lines = [
-        "DTEND;TZID=Europe/Oslo:20270311T150000",
+        "DTEND;TZID=Europe/Oslo:20210311T150000",
         f"ORGANIZER;CN=Maya Lindqvist;EMAIL={ORGANISER}:mailto:{RELAY}",
-        f"ATTENDEE;CN=Maya Lindqvist;CUTYPE=INDIVIDUAL;EMAIL={ORGANISER};PARTSTAT=ACCEPTED;ROLE=CHAIR:/aNT/principal/",
+        f"ATTENDEE;CN=Maya Lindqvist;EMAIL={ORGANISER};PARTSTAT=ACCEPTED;ROLE=CHAIR:/aNT/principal/",
         f"ATTENDEE;CUTYPE=INDIVIDUAL;EMAIL={me};RSVP=TRUE:mailto:{me}",
         "LOCATION:Quay 4\\, Oslo",
         'X-APPLE-STRUCTURED-LOCATION;VALUE=URI;X-APPLE-RADIUS=70;X-TITLE="Quay 4":geo:59.9,10.7',
         "SUMMARY:Spring list",
-        "DTSTART;TZID=Europe/Oslo:20270311T140000",
+        "DTSTART;TZID=Europe/Oslo:20210311T140000",
     ]
     return calendar("METHOD:REQUEST", event("8153F823-B9F1-4BE0", *lines))
 
 
 def mailed(ics, to, sender=f"Maya Lindqvist <{ORGANISER}>", *, inline=True, attached=False) -> EmailMessage:
     """Outlook puts it beside the text, Apple attaches it, and Google does both."""
-    message = mail_about(f"You are invited. ({hash(ics)})", clock.now(), sender, "Invitation: Spring list", to)
+    message = mail_about(
+        f"You are invited. ({hash(ics)})", clock.now(), sender, "Invitation: Spring list", to
+    )
     if inline:
         method = ics.partition("METHOD:")[2].split()[0]
         message.add_alternative(ics, subtype="calendar", params={"method": method}, cte="base64")

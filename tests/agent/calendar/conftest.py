@@ -8,7 +8,7 @@ from tests.support.calendar import calendar, living
 @pytest.fixture
 def monday():
     """Ten in the morning in Berlin. America's clocks change on 14 March, and Europe's on the 28th."""
-    now = datetime.fromisoformat("2027-03-08T10:00+01:00")
+    now = datetime.fromisoformat("2021-03-08T10:00+01:00")
     with living("Europe/Berlin", now):
         yield now
 

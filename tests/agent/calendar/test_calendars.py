@@ -15,8 +15,8 @@ from tests.servers import radicale
 from tests.support.calendar import busy, calendar, event
 
 pytestmark = pytest.mark.usefixtures("monday")
-DENTIST = busy("2027-03-11T14:00+01:00", "2027-03-11T15:00+01:00")
-THURSDAY = date(2027, 3, 11)
+DENTIST = busy("2021-03-11T14:00+01:00", "2021-03-11T15:00+01:00")
+THURSDAY = date(2021, 3, 11)
 
 
 @pytest.fixture(scope="module")
@@ -56,14 +56,21 @@ def read(core, text):
 def test_a_caldav_account_with_repeats_exceptions_zones_and_summer_time(core, server):
     user, ny = server.new_user(), "TZID=America/New_York"
     weekly = ["SUMMARY:Stand-up", f"DTSTART;{ny}:20200107T090000", f"DTEND;{ny}:20200107T093000"]
-    moved = ["SUMMARY:Moved", f"DTSTART;{ny}:20270408T110000", f"DTEND;{ny}:20270408T120000"]
+    moved = ["SUMMARY:Moved", f"DTSTART;{ny}:20210408T110000", f"DTEND;{ny}:20210408T120000"]
     series = [
-        event("weekly", *weekly, "RRULE:FREQ=WEEKLY", f"EXDATE;{ny}:20270323T090000"),
-        event("weekly", *moved, f"RECURRENCE-ID;{ny}:20270406T090000"),
-        event("weekly", f"RECURRENCE-ID;{ny}:20270413T090000", f"DTSTART;{ny}:20270413T090000", "STATUS:CANCELLED"),
+        event("weekly", *weekly, "RRULE:FREQ=WEEKLY", f"EXDATE;{ny}:20210323T090000"),
+        event("weekly", *moved, f"RECURRENCE-ID;{ny}:20210406T090000"),
+        event(
+            "weekly",
+            f"RECURRENCE-ID;{ny}:20210413T090000",
+            f"DTSTART;{ny}:20210413T090000",
+            "STATUS:CANCELLED",
+        ),
     ]
-    away = event("away", "SUMMARY:Away", "DTSTART;VALUE=DATE:20270327", "DTEND;VALUE=DATE:20270329")
-    birthday = event("b", "SUMMARY:Birthday", "DTSTART;VALUE=DATE:19800311", "RRULE:FREQ=YEARLY", "TRANSP:TRANSPARENT")
+    away = event("away", "SUMMARY:Away", "DTSTART;VALUE=DATE:20210327", "DTEND;VALUE=DATE:20210329")
+    birthday = event(
+        "b", "SUMMARY:Birthday", "DTSTART;VALUE=DATE:19800311", "RRULE:FREQ=YEARLY", "TRANSP:TRANSPARENT"
+    )
     server.put(user, "work", "weekly", calendar(*series))
     server.put(user, "home", "away", calendar(away))
     server.put(user, "home", "birthday", calendar(birthday))
@@ -71,13 +78,13 @@ def test_a_caldav_account_with_repeats_exceptions_zones_and_summer_time(core, se
 
     core.calendars.add(server.url, user, radicale.PASSWORD)
 
-    assert lines(core, date(2027, 3, 9)) == [("15:00–15:30 Stand-up", "busy")]
-    assert lines(core, date(2027, 3, 16)) == [("14:00–14:30 Stand-up", "busy")]
-    assert lines(core, date(2027, 3, 30)) == [("15:00–15:30 Stand-up", "busy")]
-    assert [lines(core, date(2027, *day)) for day in ((3, 23), (4, 6), (4, 13), (3, 29))] == [[]] * 4
-    assert lines(core, date(2027, 4, 8)) == [("17:00–18:00 Moved", "busy")]
+    assert lines(core, date(2021, 3, 9)) == [("15:00–15:30 Stand-up", "busy")]
+    assert lines(core, date(2021, 3, 16)) == [("14:00–14:30 Stand-up", "busy")]
+    assert lines(core, date(2021, 3, 30)) == [("15:00–15:30 Stand-up", "busy")]
+    assert [lines(core, date(2021, *day)) for day in ((3, 23), (4, 6), (4, 13), (3, 29))] == [[]] * 4
+    assert lines(core, date(2021, 4, 8)) == [("17:00–18:00 Moved", "busy")]
     assert lines(core, THURSDAY) == [("All day Birthday", "free")]
-    short_day = date(2027, 3, 28)
+    short_day = date(2021, 3, 28)
     assert [entry.span.end for entry in core.agenda.on(short_day)] == [Span.day(short_day).end]
     methods = set(re.findall(r"(\w+) request for", server.log.read_text()[before:]))
     assert "REPORT" in methods and methods <= {"HEAD", "PROPFIND", "REPORT"}
@@ -85,7 +92,7 @@ def test_a_caldav_account_with_repeats_exceptions_zones_and_summer_time(core, se
 
 def test_a_caldav_account_is_read_again_and_a_wrong_password_stores_nothing(core, server):
     user = server.new_user()
-    server.put(user, "work", "first", calendar(busy("2027-03-09T09:00Z", "2027-03-09T10:00Z")))
+    server.put(user, "work", "first", calendar(busy("2021-03-09T09:00Z", "2021-03-09T10:00Z")))
     with pytest.raises(SaysoError, match="refused the user name or the password"):
         core.calendars.add(server.url, user, "wrong")
     assert core.calendars.all() == []
@@ -127,7 +134,10 @@ def test_a_copy_goes_stale_by_age_and_when_its_file_is_gone(core, add_events, pa
         (calendar(DENTIST)[:-40], "breaks off"),
         (calendar(DENTIST, DENTIST).replace("END:VEVENT", "", 1), "breaks off"),
         (calendar(event("a", "DTSTART:soon")), "none of its events"),
-        (calendar(event("a", "SUMMARY:Tick", "DTSTART:19700101T000000Z", "RRULE:FREQ=SECONDLY")), "“Tick” repeats"),
+        (
+            calendar(event("a", "SUMMARY:Tick", "DTSTART:19700101T000000Z", "RRULE:FREQ=SECONDLY")),
+            "“Tick” repeats",
+        ),
     ],
 )
 def test_a_damaged_or_endless_calendar_is_refused(core, text, message):
@@ -138,10 +148,10 @@ def test_a_damaged_or_endless_calendar_is_refused(core, text, message):
 @pytest.mark.parametrize(
     "line",
     [
-        "DTSTART;TZID=Atlantis:20270311T090000",
-        "DTSTART:20270311T090000Z\nRRULE:FREQ=SOMETIMES",
-        "DTSTART:20270311T090000Z\nRRULE:FREQ=DAILY;INTERVAL=0",
-        "DTSTART:20270311T090000Z\nDTEND:later",
+        "DTSTART;TZID=Atlantis:20210311T090000",
+        "DTSTART:20210311T090000Z\nRRULE:FREQ=SOMETIMES",
+        "DTSTART:20210311T090000Z\nRRULE:FREQ=DAILY;INTERVAL=0",
+        "DTSTART:20210311T090000Z\nDTEND:later",
         "LOCATION:Nowhere",
     ],
 )
@@ -153,13 +163,13 @@ def test_one_bad_event_is_named_and_costs_no_other(core, line):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_file_is_read_however_it_was_saved(core, encoding, line_end):
-    text = calendar(busy("2027-03-11T14:00Z", "2027-03-11T15:00Z", "Büro\r\n  in Köln"))
+    text = calendar(busy("2021-03-11T14:00Z", "2021-03-11T15:00Z", "Büro\r\n  in Köln"))
     assert read(core, text.replace("\r\n", line_end).encode(encoding)).events[0].title == "Büro in Köln"
 
 
 def test_a_time_without_a_zone_is_local_and_a_night_shows_on_both_days(core, add_events):
-    add_events(event("a", "SUMMARY:Train", "DTSTART:20270311T220000", "DURATION:PT9H"))
-    assert lines(core, THURSDAY) + lines(core, date(2027, 3, 12)) == [
+    add_events(event("a", "SUMMARY:Train", "DTSTART:20210311T220000", "DURATION:PT9H"))
+    assert lines(core, THURSDAY) + lines(core, date(2021, 3, 12)) == [
         ("From 22:00 Train", "busy"),
         ("Until 07:00 Train", "busy"),
     ]

@@ -14,7 +14,7 @@ from tests.support.invitations import ORGANISER, RELAY, apple, google, mailed, o
 from tests.support.mail import parsed
 
 pytestmark = pytest.mark.usefixtures("monday")
-THURSDAY = date(2027, 3, 11)
+THURSDAY = date(2021, 3, 11)
 
 
 def deliver(office, ics, folder="INBOX", **how):
@@ -37,7 +37,7 @@ def day(core, when=THURSDAY):
 
 
 @pytest.fixture(autouse=True)
-def server_keeps_our_time(office, monday, monkeypatch):
+def server_keeps_our_time(monday, office, monkeypatch):
     deliver = office.dovecot.deliver
     monkeypatch.setattr(office.dovecot, "deliver", lambda *given: deliver(*given, arrived=monday))
 
@@ -54,7 +54,9 @@ def test_an_invitation_is_shown_and_answered_as_the_standard_asks(office, write,
     core, ics = office.core, write(office.address)
     (item,) = deliver(office, ics, **how)
     question = core.questions.get(item.id)
-    assert question.text.startswith("When: Thu 11 Mar, 14:00–15:00\nWhere: Quay 4, Oslo\nFrom: Maya Lindqvist")
+    assert question.text.startswith(
+        "When: Thu 11 Mar, 14:00–15:00\nWhere: Quay 4, Oslo\nFrom: Maya Lindqvist"
+    )
     assert [choice["label"] for choice in question.choices] == ["Accept", "Maybe", "Decline"]
     assert day(core) == [("14:00–15:00 Spring list (invitation, not answered)", "pencilled")]
 
@@ -67,11 +69,17 @@ def test_an_invitation_is_shown_and_answered_as_the_standard_asks(office, write,
     assert sent.recipients == [to]
     part = list(parsed(sent.data).iter_parts())[1]
     assert (part.get_content_type(), part.get_param("method")) == ("text/calendar", "REPLY")
-    reply, asked = icalendar.Calendar.from_ical(part.get_content()), icalendar.Calendar.from_ical(ics).events[0]
+    reply, asked = (
+        icalendar.Calendar.from_ical(part.get_content()),
+        icalendar.Calendar.from_ical(ics).events[0],
+    )
     (event,) = reply.events
     assert (reply["METHOD"], reply["VERSION"]) == ("REPLY", "2.0") and reply["PRODID"] and event["DTSTAMP"]
     assert all(event.get(name) == asked.get(name) for name in ("UID", "SEQUENCE", "ORGANIZER"))
-    assert (str(event["ATTENDEE"]), event["ATTENDEE"].params["PARTSTAT"]) == (f"mailto:{office.address}", answer)
+    assert (str(event["ATTENDEE"]), event["ATTENDEE"].params["PARTSTAT"]) == (
+        f"mailto:{office.address}",
+        answer,
+    )
     assert not event.subcomponents
     assert [one for _, one in day(core)] == hold
     assert office.work() == []
@@ -79,25 +87,33 @@ def test_an_invitation_is_shown_and_answered_as_the_standard_asks(office, write,
 
 @pytest.mark.parametrize(
     ("zone", "defined"),
-    [("Eastern Standard Time", False), ("(UTC-05:00) Bogota, Lima or so", True), ("Customized Time Zone", True)],
+    [
+        ("Eastern Standard Time", False),
+        ("(UTC-05:00) Bogota, Lima or so", True),
+        ("Customized Time Zone", True),
+    ],
 )
 def test_windows_zones(core, zone, defined):
     (message,) = itip.read(outlook("me@example.org", zone, defined).encode(), core.calendars.scope())
-    assert message.events[0].start.isoformat() == "2027-03-11T13:00:00+00:00"
+    assert message.events[0].start.isoformat() == "2021-03-11T13:00:00+00:00"
 
 
-def test_a_clash_is_shown_and_one_that_comes_after_the_yes_holds_the_answer_back(office, add_events, pass_time):
+def test_a_clash_is_shown_and_one_that_comes_after_the_yes_holds_the_answer_back(
+    office, add_events, pass_time
+):
     core, path = office.core, add_events()
     (item,) = deliver(office, google(office.address))
     assert "With: Ola Berg\nYou are free then." in core.questions.get(item.id).text
     action = choose(office, item, "ACCEPTED")
     say_yes(core.gate, action)
-    path.write_bytes(calendar(busy("2027-03-11T13:30Z", "2027-03-11T15:00Z")).encode())
+    path.write_bytes(calendar(busy("2021-03-11T13:30Z", "2021-03-11T15:00Z")).encode())
     pass_time(minutes=2)
     Executor(core.gate).run_due()
     assert (core.gate.get(action).state, office.smtp.received) == (State.WAITING, [])
     core.gate.deny(action)
-    assert "Thu 11 Mar, 14:00 is not free: 14:30–16:00 Dentist." in core.questions.get(office.work()[0].id).text
+    assert (
+        "Thu 11 Mar, 14:00 is not free: 14:30–16:00 Dentist." in core.questions.get(office.work()[0].id).text
+    )
 
 
 def test_updates_and_cancellations_follow_their_event(office, notices):
@@ -106,7 +122,7 @@ def test_updates_and_cancellations_follow_their_event(office, notices):
     assert deliver(office, google(me, sequence=1, title="Summer list")) == []
     assert day(core) == [("14:00–15:00 Summer list", "busy")]
 
-    (item,) = deliver(office, google(me, sequence=3, start="20270312T090000Z"))
+    (item,) = deliver(office, google(me, sequence=3, start="20210312T090000Z"))
     assert item.title.startswith("Updated invitation") and day(core) == []
     assert deliver(office, google(me, sequence=2)) == [item], "old news changes nothing"
     assert deliver(office, google(me, method="CANCEL", sequence=9), sender="ola@harbour.example") == [item]
@@ -114,18 +130,20 @@ def test_updates_and_cancellations_follow_their_event(office, notices):
     action = choose(office, item, "ACCEPTED")
     assert deliver(office, google(me, method="CANCEL", sequence=4)) == []
     assert core.gate.get(action).state == State.WITHDRAWN
-    assert day(core, date(2027, 3, 12)) == []
+    assert day(core, date(2021, 3, 12)) == []
 
 
 def test_one_occurrence_of_a_series_is_cancelled_and_another_moved(office, notices):
     core, me = office.core, office.address
     accepted(office, google(me, "RRULE:FREQ=WEEKLY"))
-    deliver(office, google(me, "RECURRENCE-ID:20270318T130000Z", method="CANCEL", sequence=1))
-    assert (notices[-1].title, notices[-1].text[:10]) == ("Cancelled: Spring list", "Thu 18 Mar")
-    (item,) = deliver(office, google(me, "RECURRENCE-ID:20270325T130000Z", sequence=1, start="20270326T130000Z"))
-    assert [len(day(core, date(2027, 3, n))) for n in (11, 18, 25, 26)] == [1, 0, 0, 1]
+    deliver(office, google(me, "RECURRENCE-ID:20210318T130000Z", method="CANCEL", sequence=1))
+    assert (notices[-1].title, notices[-1].body[:10]) == ("Cancelled: Spring list", "Thu 18 Mar")
+    (item,) = deliver(
+        office, google(me, "RECURRENCE-ID:20210325T130000Z", sequence=1, start="20210326T130000Z")
+    )
+    assert [len(day(core, date(2021, 3, n))) for n in (11, 18, 25, 26)] == [1, 0, 0, 1]
     reply = core.gate.review(choose(office, item, "DECLINED")).view.fields[-1].value
-    assert "RECURRENCE-ID:20270325T130000Z" in reply
+    assert "RECURRENCE-ID:20210325T130000Z" in reply
 
     (entry,) = core.agenda.agreed_by_mail()
     opened = core.agenda.as_file(entry).read_text()
