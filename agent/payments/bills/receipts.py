@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal
 
+from agent.mailbox.lookalike import same_organisation
 from agent.payments.bills.ledger import is_platform
 from agent.store.bills import StoredBill
 from agent.text.money import plain_amount
-from connectors.mail import providers
 from connectors.mail.message import Mail
 
 _RECEIVED = re.compile(
@@ -49,7 +49,5 @@ def _words(mail: Mail) -> str:
 
 def same_source(one: str, other: str) -> bool:
     """Whether two addresses speak for one firm. Where anybody can get an address, only the same one does."""
-    one, other = one.lower(), other.lower()
-    if providers.for_address(one) or is_platform(one):
-        return one == other
-    return bool(one) and one.rpartition("@")[2] == other.rpartition("@")[2]
+    is_the_same = one.lower() == other.lower()
+    return bool(one and other) and (is_the_same or (same_organisation(one, other) and not is_platform(one)))
