@@ -83,7 +83,7 @@ class AgreedTimes:
         self._database = database
         self._settings = settings
         self._events = events
-        self._promises: dict[tuple[int, str], Promise] = {}
+        self._promises: dict[tuple[str, str], Promise] = {}
 
     def between(self, span: Span, before: Action | None = None) -> list[Entry]:
         """With `before`, those that have a prior claim to that action."""
@@ -99,7 +99,7 @@ class AgreedTimes:
             for action in session.exec(query):
                 if action.id in released or (before and not _comes_first(action, before)):
                     continue
-                if (version := (action.id, action.digest)) not in self._promises:
+                if (version := (action.digest, action.context[KEY]["sentence"])) not in self._promises:
                     self._promises[version] = promise_in(action, states.content_of(session, action))
                 entries += _entries(action, self._promises[version], span)
         return entries

@@ -26,6 +26,7 @@ _CALENDAR_SUBJECT = re.compile(
     r"(?:accepted|declined|tentative(?:ly accepted)?|cancell?ed(?: event)?|(?:updated )?invitation|zugesagt"
     r"|abgesagt|abgelehnt|angenommen|einladung|accepté|refusé|geaccepteerd|aceptad[oa]|accettato) ?:"
 )
+_CALENDAR_TYPES = ("text/calendar", "application/ics")
 _CALENDAR_METHOD = re.compile(r"text/calendar|report-type=\"?(?:disposition|feedback)")
 _NO_REPLY = re.compile(
     r"(?:^|[-_.+])(?:no[-_.]?reply|do[-_.]?not[-_.]?reply|ne[-_.]?pas[-_.]?repondre|no[-_.]?responder"
@@ -69,7 +70,7 @@ def nature_of(mail: Mail) -> Nature:
         return "automatic"
     if precedence in ("bulk", "list", "junk") or not _BULK_HEADERS.isdisjoint(headers):
         return "bulk"
-    if _CALENDAR_SUBJECT.match(subject) and any(a.content_type == "text/calendar" for a in mail.attachments):
+    if _CALENDAR_SUBJECT.match(subject) and any(a.content_type in _CALENDAR_TYPES for a in mail.attachments):
         return "automatic"
     # A contact form or a marketplace writes from "noreply" and names the person in Reply-To.
     answer_to = mail.reply_to[0] if mail.reply_to else mail.sender

@@ -104,7 +104,8 @@ def _typed_input(arguments: Message) -> Message:
         return {"body": _standard_input()}
     if arguments.get("key_stdin"):
         return {"key": _standard_input()}
-    if arguments["handler"] != "mail:add_account":
+    whose = {"mail:add_account": "address", "calendar:add": "user"}.get(arguments["handler"])
+    if not whose or not (arguments[whose] or arguments["password_stdin"]):
         return {}
     if arguments["password_stdin"]:
         return {"password": _standard_input().rstrip("\r\n")}
@@ -112,7 +113,7 @@ def _typed_input(arguments: Message) -> Message:
         raise SaysoError("There is no terminal to ask for the password.", "Use --password-stdin.")
     import getpass
 
-    return {"password": getpass.getpass(f"Password for {arguments['address']}: ")}
+    return {"password": getpass.getpass(f"Password for {arguments[whose]}: ")}
 
 
 def _standard_input() -> str:

@@ -12,7 +12,7 @@ def _path(typed: str) -> str:
     return str(Path(typed).expanduser().absolute())
 
 
-def _mail_or_id(typed: str) -> str:
+def _file_or_text(typed: str) -> str:
     try:
         return _path(typed) if Path(typed).expanduser().is_file() else valid(typed)
     except (OSError, RuntimeError):
@@ -56,7 +56,16 @@ def parser() -> argparse.ArgumentParser:
     add.add_argument("--smtp", metavar="HOST:PORT")
     add.add_argument("--name", default="", help="your name, as recipients see it")
     add.add_argument("--ca-file", type=_path, metavar="F", help="a certificate to trust for this account")
-    add.add_argument("--password-stdin", action="store_true", help="read the password from standard input")
+
+    calendar = command(
+        group("calendar", "add a calendar"), "add", "calendar:add", "test and store a calendar"
+    )
+    calendar.add_argument("source", type=_file_or_text, metavar="URL_OR_FILE")
+    calendar.add_argument("--user", default="", metavar="NAME", help="for a CalDAV account")
+    for one in (add, calendar):
+        one.add_argument(
+            "--password-stdin", action="store_true", help="read the password from standard input"
+        )
 
     command(commands, "sync", "mail:sync", "fetch and index all mail")
     command(commands, "work", "mail:work", "one full pass: sync, sort, draft, queue")
@@ -70,7 +79,7 @@ def parser() -> argparse.ArgumentParser:
     read.add_argument("--triage", action="store_true", help="also say how it would be sorted")
 
     reply = command(commands, "reply", "mail:reply", "draft a reply and queue it")
-    reply.add_argument("mail", type=_mail_or_id, metavar="EML_OR_ID")
+    reply.add_argument("mail", type=_file_or_text, metavar="EML_OR_ID")
     reply.add_argument("--say", required=True, metavar="NOTES", help="what the reply should say")
 
     propose = group("propose", "queue something that is already written")

@@ -13,6 +13,7 @@ from connectors.errors import SaysoError
 from connectors.progress import Progress
 from tests.servers import radicale
 from tests.support.calendar import busy, calendar, event
+from tests.support.commands import rows, sayso
 
 pytestmark = pytest.mark.usefixtures("monday")
 DENTIST = busy("2021-03-11T14:00+01:00", "2021-03-11T15:00+01:00")
@@ -173,6 +174,18 @@ def test_a_time_without_a_zone_is_local_and_a_night_shows_on_both_days(core, add
         ("From 22:00 Train", "busy"),
         ("Until 07:00 Train", "busy"),
     ]
+
+
+def test_the_command_adds_an_account_and_a_file(server, tmp_path):
+    user, home, file = server.new_user(), tmp_path / "home", tmp_path / "mine.ics"
+    daily = calendar(event("a", "DTSTART:20200101T090000Z", "DURATION:PT1H", "RRULE:FREQ=DAILY"))
+    server.put(user, "work", "daily", daily)
+    file.write_text(daily)
+    signed_in = ("--user", user, "--password-stdin", "--json")
+    (account,) = rows(sayso(home, "calendar", "add", server.url, *signed_in, input=f"{radicale.PASSWORD}\n"))
+    (saved,) = rows(sayso(home, "calendar", "add", file, "--json"))
+    assert (account["kind"], saved["kind"], saved["calendar"]) == ("caldav", "file", "mine.ics")
+    assert 400 <= account["events"] <= 403 and 400 <= saved["events"] <= 403
 
 
 def test_addresses():
