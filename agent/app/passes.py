@@ -26,8 +26,11 @@ LONGEST_ABSENCE = timedelta(days=30)
 _MOST_BAD_MAILS = 20
 # These concern the data folder or the person's wish, so no other pass could work either.
 _STOPS_ALL = (Cancelled, CacheRenewed, DamagedData, CannotSave)
-InboxReader = Callable[[Account, list[StoredMail]], None]
-"""Gets an account's recent inbox after every change, or a part of it, and must do nothing twice."""
+InboxReader = Callable[[Account, list[StoredMail]], bool | None]
+"""Gets an account's recent inbox after every change, or a part of it, and must do nothing twice.
+
+It returns True if it has left some for another round.
+"""
 
 
 class PartlyDone(SaysoError):
@@ -87,35 +90,42 @@ class Inbox:
         for step in self._first:
             with problems.noting("Bringing the queue up to date"):
                 step()
+        while self._read_once(problems):  # each time afresh, so that mail that came meanwhile goes first
+            pass
+        problems.raise_if_any()
+
+    def _read_once(self, problems: _Problems) -> bool:
+        has_left = False
         for account in self._accounts.all():
             with problems.noting(_inbox_of(account)):
                 if self._syncer.recent_ready(account.id):
                     since = max(account.added_at - FIRST_SYNC_REACH, clock.now() - LONGEST_ABSENCE)
                     recent = self._mailbox.inbox_since(account.id, since)
                     for reader in self._readers:
-                        _read_around_bad_mails(reader, account, recent, problems)
-        problems.raise_if_any()
+                        has_left |= _read_around_bad_mails(reader, account, recent, problems)
+        return has_left
 
 
 def _read_around_bad_mails(
     reader: InboxReader, account: Account, recent: list[StoredMail], problems: _Problems
-) -> None:
+) -> bool:
     """Halving the mails finds each that the reader fails on, and lets it have all the others."""
-    parts, bad = [recent], 0
+    parts, bad, has_left = [recent], 0, False
     while parts and bad < _MOST_BAD_MAILS:
         mails = parts.pop()
         try:
-            reader(account, mails)
+            has_left |= bool(reader(account, mails))
         except Exception as error:
             says_nothing_of_a_mail = isinstance(error, (*_STOPS_ALL, Unavailable, ChildFailed))
             if says_nothing_of_a_mail or (mails is recent and not _works_without_mail(reader, account)):
                 problems.note(_inbox_of(account), error)
-                return
+                return False
             if len(mails) > 1:
                 parts += [mails[len(mails) // 2 :], mails[: len(mails) // 2]]
             elif mails:
                 bad += 1
                 problems.note(f"Skipped the mail “{mails[0].subject[:80]}” from {mails[0].sender}", error)
+    return has_left
 
 
 def _works_without_mail(reader: InboxReader, account: Account) -> bool:

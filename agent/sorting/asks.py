@@ -16,11 +16,6 @@ __all__ = ["AskKind", "Asked", "asks_by_model", "questions_in"]
 _MOST_ASKS = 12
 _LONGEST_BEFORE = 240
 _IS_ASKED, _BEGINS_ANEW = 0.5, 0.5
-_SENTENCE_END = re.compile(r"[.!?…。？！؟][\"'”»)]*$")
-_ABBREVIATION = re.compile(
-    r"\(?(?:\w\.)+|(?i:mrs?|ms|dr|prof|st|nr|ca|bzw|ggf|inkl|incl|approx|vs|sra?)\.|\d\d\."
-)
-_QUESTION_END = re.compile(r"[?？؟][!\"'”»)]*$")
 _CLAUSE_END = (",", ";", ":", "，", "-", "–", "—")
 _BULLET = re.compile(r"[-*•–]|\(?\w{1,2}\)|\d{1,2}\.")
 
@@ -41,6 +36,7 @@ class _Word(NamedTuple):
     end: int
     text: str
     opens_sentence: bool
+    in_question: bool
     inside: float = 0.0
     begins: float = 0.0
     kinds: Sequence[float] = ()
@@ -72,9 +68,7 @@ def questions_in(text: str, sheets: list[Sheet]) -> list[Asked]:
     """Without the model: each sentence that ends in a question mark, as an open ask."""
     words = _words(text, sheets)
     sentences = _cut([word.opens_sentence for word in words])
-    return _quoted(
-        text, words, [(one, "open") for one in sentences if _QUESTION_END.search(words[one[-1]].text)]
-    )
+    return _quoted(text, words, [(one, "open") for one in sentences if words[one[0]].in_question])
 
 
 def _chance(log_odds: float) -> float:
@@ -82,13 +76,11 @@ def _chance(log_odds: float) -> float:
 
 
 def _words(text: str, sheets: list[Sheet]) -> list[_Word]:
-    words: list[_Word] = []
-    for sheet in sheets:
-        for (start, end), word in zip(sheet.spans, sheet.page.words[sheet.first :], strict=False):
-            last = words[-1].text if words else "."
-            ended = _SENTENCE_END.search(last) and not _ABBREVIATION.fullmatch(last)
-            words.append(_Word(start, end, text[start:end], bool(ended) or Mark.STARTS_LINE in word.marks))
-    return words
+    return [
+        _Word(start, end, text[start:end], Mark.OPENS_SENTENCE in word.marks, Mark.IN_QUESTION in word.marks)
+        for sheet in sheets
+        for (start, end), word in zip(sheet.spans, sheet.page.words[sheet.first :], strict=False)
+    ]
 
 
 def _cut(opens: list[bool]) -> Iterator[range]:

@@ -1,8 +1,8 @@
 """What the person's corrections, answers and refusals say about the next mail."""
 
 import math
+import threading
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Literal
 
 from sqlalchemy.orm import aliased
@@ -11,7 +11,7 @@ from sqlmodel import col, or_, select
 from agent.base import clock
 from agent.mailbox.mailbox import Mailbox
 from agent.policy.confidence import Confidence
-from agent.sorting.features import read
+from agent.sorting.reading import MailReader
 from agent.sorting.sorting import Label
 from agent.store.cache import StoredMail
 from agent.store.database import Database
@@ -34,6 +34,7 @@ _WEIGHTS: dict[Source, tuple[float, float, float]] = {
 _SAME_MACHINE = 6.0  # what a machine sends is all much alike, unlike a person's mail
 # Closeness of meaning: unrelated up to the first, the same from the second on.
 _ALIKE_FROM_ONE_SENDER, _ALIKE_FROM_TWO = (0.4, 0.75), (0.6, 1.0)
+_GIST = 600
 _LESSONS_USED = 600
 _ANSWERS_READ = 200
 
@@ -86,20 +87,29 @@ class Lessons:
             if declined := self._mailbox.get(key):
                 self.record(declined, "read", "declined")
 
-    def study(self, progress: Progress, limit: int = _LESSONS_USED) -> None:
-        """Has the embedder read the mails of the newest lessons."""
+    def study(self, reader: MailReader, progress: Progress, limit: int = _LESSONS_USED) -> None:
+        """Has the model read the mails of the newest lessons."""
         lessons = [lesson for lesson in self._newest() if lesson.vector is None][:limit]
         for done, lesson in enumerate(lessons):
             progress.update("Learning from the mail that you answered", done, len(lessons))
-            texts = []  # without a text, its sender still counts
-            with suppress(SaysoError):
-                reading = read(self._mailbox.read(lesson.key))
-                # That a question was answered says nothing about other mail on its topic.
-                if lesson.source != "answered" or not (reading.requests or reading.needs.questions):
-                    texts = [reading.gist]
-            vector = b"".join(self._embedder.embed(texts, progress.cancel))
+            vector = self._vector(reader, lesson, progress)
             with self._database.write() as session:
                 session.get_one(Lesson, lesson.key).vector = vector
+
+    def meaning(self, mail: Mail, cancel: threading.Event | None = None) -> bytes:
+        """A vector that lies close to those of mails on the same matter."""
+        return self._embedder.embed([f"{mail.subject}. {(mail.new_text or mail.text)[:_GIST]}"], cancel)[0]
+
+    def _vector(self, reader: MailReader, lesson: Lesson, progress: Progress) -> bytes:
+        """Empty where only the sender counts."""
+        try:
+            mail = self._mailbox.read(lesson.key)
+        except SaysoError:
+            return b""
+        # That a question was answered says nothing about other mail on its topic.
+        if lesson.source == "answered" and reader.by_model(mail, progress.cancel).asks:
+            return b""
+        return self.meaning(mail, progress.cancel)
 
     def experience(self) -> "Experience":
         return Experience(self._newest())
@@ -143,6 +153,7 @@ class Experience:
 
     def __init__(self, lessons: Iterable[Lesson]) -> None:
         self._lessons = [(one, numbers(one.vector or b"")) for one in lessons]
+        self.knows_meanings = any(meaning for _, meaning in self._lessons)
 
     def leaning(self, mail: Mail, vector: bytes | None) -> dict[Label, float]:
         meaning = numbers(vector or b"")

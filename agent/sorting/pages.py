@@ -25,6 +25,11 @@ _FORWARD = re.compile(r"\s*(?:fwd?|wg|tr|rv|enc|i|doorst|转发)\s?[:：]", re.I
 _REPLY = re.compile(r"\s*(?:re|aw|r|res|sv|antw)\s?[:：]", re.I)
 _QUOTE_MARKS = re.compile(r"^[> \t]+", re.M)
 _QUOTE_HEADER = re.compile(r"^(?:\*?[\w -]{1,12}:\*?\s.*|[-_]{2}.*|.*\d:\d\d.*|.*@.*)$", re.M)
+_SENTENCE_END = re.compile(r"[.!?…。？！؟][\"'”»)]*$")
+_ABBREVIATION = re.compile(
+    r"\(?(?:\w\.)+|(?i:mrs?|ms|dr|prof|st|nr|ca|bzw|ggf|inkl|incl|approx|vs|sra?)\.|\d\d\."
+)
+_QUESTION_END = re.compile(r"[?？؟][!\"'”»)]*$")
 _NO_NAMES = frozenset(["mr", "mrs", "ms", "dr", "the", "and", "team", "info", "hello", "hi", "mail", "all"])
 _STAND_IN = "Alex"
 
@@ -57,6 +62,8 @@ class Mark(IntEnum):
     GREETS_OWNER = auto()
     GREETS_OTHER = auto()
     GOES_ON = auto()
+    OPENS_SENTENCE = auto()
+    IN_QUESTION = auto()
 
 
 @dataclass(frozen=True)
@@ -130,8 +137,7 @@ def _parts(words: list[_Placed]) -> list[list[_Placed]]:
     for placed in words:
         if part := parts[-1]:
             length = placed[1][0] - part[0][1][0]
-            at_break = part[-1][0].text[-1] in ".?!。？" or Mark.STARTS_LINE in placed[0].marks
-            if length > _PAGE * (0.85 if at_break else 1.1):
+            if length > _PAGE * (0.85 if Mark.OPENS_SENTENCE in placed[0].marks else 1.1):
                 parts.append([])
         parts[-1].append(placed)
     return parts
@@ -166,6 +172,22 @@ def _plain(name: str) -> str:
 
 
 def _words(text: str, part: Mark, names: dict[str, Mark]) -> Iterator[_Placed]:
+    sentences: list[list[_Placed]] = []
+    last = "."
+    for word, span in _single_words(text, part, names):
+        if Mark.STARTS_LINE in word.marks or (
+            _SENTENCE_END.search(last) and not _ABBREVIATION.fullmatch(last)
+        ):
+            sentences.append([])
+            word = Word(word.text, (*word.marks, int(Mark.OPENS_SENTENCE)))
+        sentences[-1].append((word, span))
+        last = word.text
+    for sentence in sentences:
+        more = (int(Mark.IN_QUESTION),) if _QUESTION_END.search(sentence[-1][0].text) else ()
+        yield from ((Word(word.text, word.marks + more), span) for word, span in sentence)
+
+
+def _single_words(text: str, part: Mark, names: dict[str, Mark]) -> Iterator[_Placed]:
     end = line_start = 0
     for found in _WORD.finditer(text):
         marks, gap = [part], text[end : found.start()]

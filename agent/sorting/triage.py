@@ -1,8 +1,9 @@
 """Sorts mail, and learns from the person."""
 
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
@@ -15,11 +16,10 @@ from agent.mailbox.accounts import Accounts
 from agent.mailbox.mailbox import Mailbox
 from agent.policy.confidence import Confidence
 from agent.policy.policy import Policy
-from agent.sorting.asks import Asked, questions_in
-from agent.sorting.classifier import OWED, Context, decide
-from agent.sorting.features import LAYERS, Reading, read
+from agent.sorting.asks import Asked
+from agent.sorting.classifier import OWED, Context, decide, settled_by_code
 from agent.sorting.lessons import Experience, Lessons
-from agent.sorting.pages import Owner, sheets
+from agent.sorting.reading import MailReader, Reading
 from agent.sorting.sorting import Label, Sorting
 from agent.store.bills import BillSighting, has_bill
 from agent.store.cache import StoredMail
@@ -33,8 +33,9 @@ from connectors.models.embedding import Embedder
 from connectors.progress import Progress
 
 log = logging.getLogger(__name__)
-WITHOUT_MODEL = "Sorting by headers and wording alone."
+WITHOUT_MODEL = "Sorting by headers and question marks alone."
 _STUDIED_BEFORE_SORTING = 20
+_PORTION = 40
 _RETRY_MODEL_AFTER = timedelta(minutes=10)
 _UNREADABLE = Sorting("read", 0.5, "Sayso could not read it. Open it in your usual mail program.")
 Sorter = Literal["code", "model", "person"]
@@ -66,7 +67,9 @@ class Triage:
         self._confidence = confidence
         self._lessons = lessons
         self._owed_in = owed_in
+        self._reader = MailReader(accounts, mailbox, embedder)
         self._failed_at: datetime | None = None
+        self._downloading = False
 
     def sort(self, mail: Mail, progress: Progress) -> Sorting:
         """Stores nothing. Downloads the embedder if it is missing, and does without if it cannot."""
@@ -80,14 +83,12 @@ class Triage:
         owed = None
         with suppress(ChildFailed):
             owed = self._owed_in(mail)
-        reading = read(mail)
-        vectors = self._embed(reading, progress) if self._embedder.ready() else []
-        sorting = self._decide(mail, reading, vectors, owed, self._lessons.experience())
+        sorting, _ = self._decide(mail, owed, self._lessons.experience(), progress.cancel)
         return replace(sorting, confidence=self._confidence.calibrated("sorting", sorting.confidence))
 
-    def asks_in(self, mail: Mail) -> list[Asked]:
-        """What the mail asks of the person, in order. Their own mail asks it of its recipient."""
-        return questions_in(mail.new_text, sheets(mail, Owner.of([])))
+    def asks_in(self, mail: Mail, cancel: threading.Event | None = None) -> list[Asked]:
+        """What the mail asks of the person, in order. Their own mail asks it of its recipient. Blocks."""
+        return self._read(mail, cancel, whole=True).asks
 
     def sorting_of(self, key: str) -> Sorting | None:
         with self._database.read() as session:
@@ -121,13 +122,20 @@ class Triage:
         return mail
 
     def _download_model(self, progress: Progress) -> None:
+        if self._embedder.ready():
+            return
+        self._downloading = True
         try:
             self._embedder.ensure(progress)
+            self._failed_at = None
         except Cancelled:
             raise
         except SaysoError:
             self._failed_at = clock.now()
             raise
+        finally:
+            self._downloading = False
+            self._events.changed.emit("mail")
 
     def prepare(self, progress: Progress) -> str:
         if not self._accounts.all():
@@ -137,26 +145,30 @@ class Triage:
         self._lessons.gather()
         if not self._embedder.ready():
             return ""
-        if not was_ready:
-            self._failed_at = None
-            self._events.changed.emit("mail")
-        self._lessons.study(progress)
+        self._lessons.study(self._reader, progress)
         return "" if was_ready else "Downloaded the sorting model."
 
-    def sort_recent(self, _: Account, recent: list[StoredMail]) -> None:
+    def sort_recent(self, account: Account, recent: list[StoredMail]) -> bool:
+        """Sorts the newest few, so that new mail never waits behind a backlog. True if more are left."""
         mails = [mail for mail in recent if not mail.from_me]
+        if self._downloading:  # without the model, the older mail would raise many needless questions
+            mails = [mail for mail in mails if mail.arrived >= account.added_at]
         keys = [mail.key for mail in mails]
         rows, owed = self._rows(keys), self._owed(keys)
-        experience = None
+        experience, done = None, 0
         for mail in mails:
             row = rows.get(mail.key)
             if row and not self._is_outdated(row, owed.get(mail.key)):
                 continue
             if self._policy.paused():
-                return
+                return False
+            if done == _PORTION:
+                return True
             experience = experience or self._catch_up()
             if result := self._sort_stored(mail, owed.get(mail.key), experience):
                 self._store(mail.key, *result)
+                done += 1
+        return False
 
     def _is_outdated(self, row: SortedMail, owed: bool | None) -> bool:
         """A scanned bill is read later than its mail, and the embedder may arrive later still."""
@@ -174,7 +186,7 @@ class Triage:
         self._lessons.gather()
         if self._model_works():
             with suppress(SaysoError):
-                self._lessons.study(Progress(), _STUDIED_BEFORE_SORTING)
+                self._lessons.study(self._reader, Progress(), _STUDIED_BEFORE_SORTING)
         return self._lessons.experience()
 
     def _sort_stored(
@@ -184,35 +196,42 @@ class Triage:
         try:
             if stored.unreadable:
                 return _UNREADABLE, "model"
-            mail = self._mailbox.read(stored.key)
-            reading = read(mail)
-            vectors = self._vectors(reading)
-            return self._decide(mail, reading, vectors, owed, experience), "model" if vectors else "code"
+            return self._decide(self._mailbox.read(stored.key), owed, experience)
         except Unavailable:
             return None
         except Exception as error:
             log.error("A mail could not be sorted: %s", type(error).__name__)
             return OWED if owed else _UNREADABLE, "model"
 
-    def _vectors(self, reading: Reading) -> list[bytes]:
+    def _decide(
+        self, mail: Mail, owed: bool | None, experience: Experience, cancel: threading.Event | None = None
+    ) -> tuple[Sorting, Sorter]:
+        if settled := settled_by_code(mail, owed):
+            return settled, "model"  # which means that it is not looked at again
+        reading, meaning = self._read(mail, cancel), None
+        if reading.kinds and experience.knows_meanings:
+            with self._noting_failure():
+                meaning = self._lessons.meaning(mail, cancel)
+        context = Context(
+            self._mailbox.has_written_to(mail.sender.address), owed, experience.leaning(mail, meaning)
+        )
+        return decide(mail, reading, context), "model" if reading.kinds else "code"
+
+    def _read(self, mail: Mail, cancel: threading.Event | None, *, whole: bool = False) -> Reading:
+        if self._model_works():
+            with self._noting_failure():
+                return self._reader.by_model(mail, cancel, whole=whole)
+        return self._reader.by_code(mail)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
         try:
-            return self._embed(reading, Progress()) if self._model_works() else []
+            yield
+        except Cancelled:
+            raise
         except SaysoError as error:
             log.warning("Sorting without the model: %s", error)
             self._failed_at = clock.now()
-            return []
-
-    def _embed(self, reading: Reading, progress: Progress) -> list[bytes]:
-        """One vector to compare with the lessons, and then the classifier's."""
-        embed, cancel = self._embedder.embed, progress.cancel
-        return embed([reading.gist], cancel) + embed(reading.passages, cancel, LAYERS)
-
-    def _decide(
-        self, mail: Mail, reading: Reading, vectors: list[bytes], owed: bool | None, experience: Experience
-    ) -> Sorting:
-        written_to = self._mailbox.has_written_to(mail.sender.address)
-        leaning = experience.leaning(mail, vectors[0] if vectors else None)
-        return decide(mail, reading, vectors[1:], Context(written_to, owed, leaning))
 
     def _owed(self, keys: list[str]) -> dict[str, bool]:
         """For each mail in which the bill reader found something."""

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 # Read when numpy loads. With matrices this small, more threads only take cores from the person.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -19,6 +20,16 @@ from connectors.errors import Cancelled, SaysoError, Unavailable
 
 Matrix = NDArray[np.float32]
 _WORDS = "embeddings.word_embeddings.weight"
+
+
+class Taught(NamedTuple):
+    """Weights that teaching has added to the first `layers`: a low-rank pair (LoRA) for each dense layer."""
+
+    layers: int
+    weights: dict[str, Matrix]
+
+
+UNTAUGHT = Taught(0, {})
 
 
 def convert(source: Path, target: Path) -> None:
@@ -44,6 +55,14 @@ def load(path: Path, name: str) -> "Bert":
         raise Unavailable(f"The {name}'s file was damaged.", "Sayso will download it again.") from None
 
 
+@functools.cache
+def load_taught(path: Path) -> Taught:
+    with safe_open(path, framework="numpy") as file:
+        names = file.keys()
+        weights = {name: file.get_tensor(name).astype(np.float32) for name in names}
+        return Taught(int(file.metadata()["layers"]), weights)
+
+
 class Bert:
     def __init__(self, path: Path) -> None:
         file = safe_open(path, framework="numpy")
@@ -58,21 +77,34 @@ class Bert:
         self._words = file.get_slice(_WORDS)
         self._weights = {name: file.get_tensor(name).astype(np.float32) for name in names if name != _WORDS}
 
-    def read(self, texts: list[list[int]], layers: int | None = None) -> list[Matrix]:
-        """A row for each token. All texts form one matrix, unpadded: only attention takes them apart."""
+    def pieces(self, text: str) -> list[int]:
+        """The text's tokens. What looks like a special token is taken as plain text."""
+        text = text.encode(errors="replace").decode()
+        return list(self.tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
+
+    def read(
+        self, texts: list[list[int]], taught: Taught = UNTAUGHT, marks: Matrix | None = None
+    ) -> list[Matrix]:
+        """A row for each token. All texts form one matrix, unpadded: only attention takes them apart.
+
+        `marks` has a row for each token, which is added to it before the first layer.
+        """
         rows = [self._tokens(ids) for ids in texts]
         cuts = np.cumsum([len(one) for one in rows])[:-1]
         x = self._normalised("embeddings", np.concatenate(rows))
-        for number in range(layers or self._config["num_hidden_layers"]):
+        if marks is not None:
+            x += marks
+        dense = functools.partial(self.dense, taught=taught)
+        for number in range(taught.layers or self._config["num_hidden_layers"]):
             if child.stop_requested.is_set():
                 raise Cancelled()
             layer = f"encoder.layer.{number}"
-            parts = [self.dense(f"{layer}.attention.self.{part}", x) for part in ("query", "key", "value")]
+            parts = [dense(f"{layer}.attention.self.{part}", x) for part in ("query", "key", "value")]
             each_text = zip(*(np.split(part, cuts) for part in parts), strict=True)
             heard = np.concatenate([self._attend(*one) for one in each_text])
-            x += self.dense(f"{layer}.attention.output.dense", heard)
+            x += dense(f"{layer}.attention.output.dense", heard)
             x = self._normalised(f"{layer}.attention.output", x)
-            x += self.dense(f"{layer}.output.dense", _gelu(self.dense(f"{layer}.intermediate.dense", x)))
+            x += dense(f"{layer}.output.dense", _gelu(dense(f"{layer}.intermediate.dense", x)))
             x = self._normalised(f"{layer}.output", x)
         return np.split(x, cuts)
 
@@ -90,8 +122,10 @@ class Bert:
         heard: Matrix = shares @ v / shares.sum(axis=2, keepdims=True)
         return heard.swapaxes(0, 1).reshape(query.shape)
 
-    def dense(self, name: str, x: Matrix) -> Matrix:
+    def dense(self, name: str, x: Matrix, taught: Taught = UNTAUGHT) -> Matrix:
         y: Matrix = x @ self._weights[f"{name}.weight"].T
+        if taught.weights:
+            y += x @ taught.weights[f"{name}.down"].T @ taught.weights[f"{name}.up"].T
         y += self._weights[f"{name}.bias"]
         return y
 

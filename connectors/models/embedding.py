@@ -5,6 +5,7 @@ import operator
 import threading
 from collections.abc import Callable, Sequence
 from heapq import nlargest
+from pathlib import Path
 
 from connectors.child import Child
 from connectors.errors import Unavailable
@@ -12,6 +13,7 @@ from connectors.idle_child import IdleChild
 from connectors.models.catalogue import listed_embedder
 from connectors.models.fetch import fetch
 from connectors.models.hosted import IDLE_SECONDS
+from connectors.models.tagging import Page, Tagged
 from connectors.progress import Progress
 
 _TEXTS_AT_ONCE = 32
@@ -35,36 +37,32 @@ class Embedder(IdleChild):
         fetch(listed_embedder(), progress)
 
     def embed(
-        self,
-        texts: Sequence[str],
-        cancel: threading.Event | None = None,
-        layers: int | None = None,
-        *,
-        in_background: bool = False,
+        self, texts: Sequence[str], cancel: threading.Event | None = None, *, in_background: bool = False
     ) -> list[bytes]:
-        """One float32 vector of length 1 for each text, from its first 128 tokens (some 80 words).
-
-        With `layers`, the model stops early. Such vectors cannot be compared with the usual ones.
-        """
-        if not self.ready():
-            raise Unavailable(
-                "The sorting model has not been downloaded yet.",
-                "Sayso fetches it by itself once it has an account and a connection.",
-            )
+        """One float32 vector of length 1 for each text, from its first 128 tokens (some 80 words)."""
+        self._require()
         vectors: list[bytes] = []
         # In portions, so that one search need not wait for a whole folder.
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             some = [text[:_LONGEST_TEXT] for text in texts[start : start + _TEXTS_AT_ONCE]]
             with self._using(cancel, in_background=in_background) as child:
-                vectors += child.call(
-                    "connectors.models.embedding_runtime:embed",
-                    listed_embedder().path,
-                    some,
-                    layers,
-                    timeout=_SILENCE_SECONDS,
-                    cancel=cancel,
-                )
+                function, path = "connectors.models.embedding_runtime:embed", listed_embedder().path
+                vectors += child.call(function, path, some, timeout=_SILENCE_SECONDS, cancel=cancel)
         return vectors
+
+    def tag(self, taught: Path, pages: list[Page], cancel: threading.Event | None = None) -> list[Tagged]:
+        """Reads each page with the weights that teaching has saved in the file `taught`."""
+        self._require()
+        with self._using(cancel) as child:
+            function, path = "connectors.models.tagging_runtime:tag", listed_embedder().path
+            return list(child.call(function, path, taught, pages, timeout=_SILENCE_SECONDS, cancel=cancel))
+
+    def _require(self) -> None:
+        if not self.ready():
+            raise Unavailable(
+                "The sorting model has not been downloaded yet.",
+                "Sayso fetches it by itself once it has an account and a connection.",
+            )
 
 
 def numbers(vector: bytes) -> list[float]:

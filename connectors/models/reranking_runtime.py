@@ -13,12 +13,8 @@ def scores(path: Path, question: str, passages: list[str]) -> list[float]:
     model = bert.load(path, "ranking model")
     start, end = model.tokenizer.encode("").ids
 
-    def tokens(text: str, most: int) -> list[int]:
-        text = text.encode(errors="replace").decode()
-        return model.tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids[:most]
-
-    asked = [start, *tokens(question, _QUESTION_TOKENS), end, end]
-    read = model.read([[*asked, *tokens(passage, _PASSAGE_TOKENS), end] for passage in passages])
+    asked = [start, *model.pieces(question)[:_QUESTION_TOKENS], end, end]
+    read = model.read([[*asked, *model.pieces(passage)[:_PASSAGE_TOKENS], end] for passage in passages])
     firsts = np.stack([one[0] for one in read])
     logits = model.dense("classifier.out_proj", np.tanh(model.dense("classifier.dense", firsts)))
     return [float(logit) for [logit] in logits]

@@ -18,7 +18,7 @@ class Page(NamedTuple):
 
 
 class Tagged(NamedTuple):
-    """Log-odds. Words beyond the encoder's 512 tokens get none."""
+    """Log-odds. Words beyond the encoder's 512 tokens get the lowest."""
 
     whole: list[float]
     words: list[list[float]]

@@ -1,7 +1,7 @@
 """How well mail is sorted with no history. Run as `python -m tests.benchmarks.triage`."""
 
 import argparse
-import random
+import json
 import tempfile
 import time
 from collections import Counter
@@ -9,13 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent.app.core import Core
-from agent.sorting.sorting import LABELS
+from agent.store.mail_accounts import Account
 from connectors.mail.message import Mail
 from connectors.mail.parse import parse
-from connectors.models.base import Turn
-from connectors.models.catalogue import listed_models
-from connectors.models.fetch import fetch
-from connectors.models.local import LocalModel
 from connectors.progress import Progress
 from connectors.secrets import Secrets
 from tests.support.mail import letter
@@ -59,70 +55,77 @@ def cases(parts):
 
 
 def report(title, pairs):
-    """A mail is lost when it needs a reply or a payment and is put under read or skip."""
-    right = sum(case.label == label for case, label in pairs)
-    needed = [label for case, label in pairs if case.label in ("reply", "pay")]
-    lost = sum(label in ("read", "skip") for label in needed)
+    """Each pair has the fair labels and the given one. A mail is lost if no fair label lets it rest."""
+    raising = {"reply", "pay"}
+    right = sum(label in fair for fair, label in pairs)
+    raised = [raising.isdisjoint(fair) for fair, label in pairs if label in raising]
+    needed = [label not in raising for fair, label in pairs if raising.issuperset(fair)]
     print(
-        f"{title:24} right {right:3}/{len(pairs):<3} {right / len(pairs):6.1%}"
-        f"   lost {lost}/{len(needed)} {lost / max(len(needed), 1):5.1%}"
+        f"{title:22} right {right:3}/{len(pairs):<3} {right / len(pairs):6.1%}"
+        f"   needless {sum(raised)}/{len(raised)} {sum(raised) / max(len(raised), 1):5.1%}"
+        f"   lost {sum(needed)}/{len(needed)} {sum(needed) / max(len(needed), 1):5.1%}"
     )
 
 
-def baseline(sample):
-    model = LocalModel(fetch(listed_models()[-1], Progress()))
-    model.complete([Turn("user", "Hello")], max_tokens=1)
-    start, pairs = time.perf_counter(), []
-    for case in sample:
-        mail = case.mail
-        turn = Turn("user", f"{PLAIN_PROMPT}\n\nFrom: {mail.sender}\nSubject: {mail.subject}\n\n{mail.text}")
-        answer = model.complete([turn], max_tokens=8, schema={"type": "string", "enum": list(LABELS)})
-        pairs.append((case, answer.text.strip().strip('"')))
-    model.close()
-    return pairs, (time.perf_counter() - start) / len(sample)
+def invented(part):
+    for case in cases([part]):
+        yield f"{case.language}, {part}", [case.label], case.mail, "Robin Vale", "robin@vale.example"
+
+
+def real(folder):
+    for row in map(json.loads, (folder / "sorted.jsonl").read_text("utf-8").splitlines()):
+        fair, mail = (
+            [row["label"], *filter(None, [row["also_fair"]])],
+            parse((folder / row["file"]).read_bytes()),
+        )
+        yield "real, held out", fair, mail, row["owner_name"], row["owner"]
+
+
+def held_back(folder):
+    from training.sorter import examples  # needs PYTHONPATH=packaging
+
+    for one in examples.split(examples.office_mail(folder / "unlabelled.jsonl"))[1]:
+        yield "real, tuning", one.labels, one.mail, " ".join(one.owner.names), min(one.owner.addresses)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mistakes", action="store_true", help="only the tuning part, with its mistakes")
-    parser.add_argument("--baseline", type=int, default=0, metavar="N", help="the language model on N mails")
+    parser.add_argument(
+        "--real", type=Path, metavar="FOLDER", help="the corpus of real mail, not invented mail"
+    )
+    parser.add_argument("--mistakes", action="store_true", help="the tuning set, with its mistakes")
     parser.add_argument("--without-model", action="store_true", help="as before the sorting model is there")
     given = parser.parse_args()
-    parts = ["tuning"] if given.mistakes else [part for part in PARTS if (DATA / PARTS[part]).exists()]
-    chosen = list(cases(parts))
+    if given.real:
+        chosen = list((held_back if given.mistakes else real)(given.real))
+    else:
+        chosen = list(invented("tuning" if given.mistakes else "held out"))
+    results = {}
     with tempfile.TemporaryDirectory() as home:
         core = Core(Path(home), Secrets(use_keyring=False))
         if given.without_model:
             without_embedder(core)
-        core.triage.sort(chosen[0].mail, Progress())
+        core.triage.sort(chosen[0][2], Progress())
         start = time.perf_counter()
-        results = [(case, core.triage.sort(case.mail, Progress())) for case in chosen]
+        for title, fair, mail, name, address in chosen:
+            core.accounts.all = [Account(address=address, name=name)].copy
+            sorting = core.triage.sort(mail, Progress())
+            results.setdefault(title, []).append((fair, sorting))
+            if given.mistakes and sorting.label not in fair:
+                print(f"{fair[0]} as {sorting.label} {sorting.confidence:.2f}: {mail.subject}")
         seconds = (time.perf_counter() - start) / len(chosen)
         core.close()
-    pairs = [(case, sorting.label) for case, sorting in results]
-    for language in ("en", "de"):
-        for part in PARTS:
-            if some := [one for one in pairs if (one[0].language, one[0].part) == (language, part)]:
-                report(f"{language}, {part}", some)
-    unseen = [(case, sorting) for case, sorting in results if case.part != "tuning"]
-    for title, is_sure in (("confidence 0.8 or more", True), ("confidence below 0.8", False)):
-        if some := [(case, one.label) for case, one in unseen if (one.confidence >= 0.8) == is_sure]:
-            report(title, some)
+    everything = [pair for pairs in results.values() for pair in pairs]
+    results["confidence 0.8 or more"] = [pair for pair in everything if pair[1].confidence >= 0.8]
+    results["confidence below 0.8"] = [pair for pair in everything if pair[1].confidence < 0.8]
+    for title, pairs in results.items():
+        if pairs:
+            report(title, [(fair, sorting.label) for fair, sorting in pairs])
     print(
-        "mistakes:", dict(Counter(f"{case.label} as {label}" for case, label in pairs if case.label != label))
+        "mistakes:",
+        dict(Counter(f"{fair[0]} as {one.label}" for fair, one in everything if one.label not in fair)),
     )
     print(f"{seconds * 1000:.0f} ms a mail, with the search for a bill")
-    for case, sorting in results:
-        if given.mistakes and (case.label != sorting.label or sorting.confidence < 0.6):
-            print(f"{case.label} as {sorting.label} {sorting.confidence:.2f}: {case.mail.subject}")
-    if given.baseline:
-        sample = random.Random(1).sample(unseen, given.baseline)
-        plain, plain_seconds = baseline([case for case, _ in sample])
-        report("sample, Sayso", [(case, sorting.label) for case, sorting in sample])
-        report("sample, baseline", plain)
-        print(
-            f"baseline {plain_seconds * 1000:.0f} ms a mail: Sayso is {plain_seconds / seconds:.1f}x as fast"
-        )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,82 @@
+"""Has the sorting model read a mail from the person's side."""
+
+import math
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import resources
+from agent.mailbox.accounts import Accounts
+from agent.mailbox.mailbox import Mailbox
+from agent.sorting.asks import Asked, asks_by_model, questions_in
+from agent.sorting.kinds import MAIL_KINDS
+from agent.sorting.pages import Mark, Owner, Sheet, sheets
+from connectors.mail.message import Address, Mail
+from connectors.models.embedding import Embedder
+from connectors.models.tagging import Tagged
+
+TAUGHT = Path(resources.__file__).with_name("triage") / "sorter.safetensors"
+# The model was taught on the first page of each mail, so a later page must be plain to count.
+_PLAINLY = 0.8
+
+
+@dataclass(frozen=True)
+class Reading:
+    asks: list[Asked]
+    only_copied: bool
+    kinds: dict[str, float] | None = None
+    """The chance of each kind of mail. None if code has read it without the model."""
+
+
+class MailReader:
+    def __init__(self, accounts: Accounts, mailbox: Mailbox, embedder: Embedder) -> None:
+        self._accounts = accounts
+        self._mailbox = mailbox
+        self._embedder = embedder
+
+    def by_model(self, mail: Mail, cancel: threading.Event | None = None, *, whole: bool = False) -> Reading:
+        """Unless `whole`, it stops after the first page of a mail that cannot be for an answer."""
+        pages = self._sheets(mail)
+        tagged = self._embedder.tag(TAUGHT, [pages[0].page], cancel)
+        if pages[1:] and (whole or _may_ask_later(mail, pages[0], tagged[0])):
+            tagged += self._embedder.tag(TAUGHT, [one.page for one in pages[1:]], cancel)
+        return reading_of(mail, pages, tagged)
+
+    def by_code(self, mail: Mail) -> Reading:
+        pages = self._sheets(mail)
+        return Reading(questions_in(mail.new_text, pages), Mark.IN_CC in pages[0].page.facts)
+
+    def _sheets(self, mail: Mail) -> list[Sheet]:
+        accounts = self._accounts.all()
+        owner = Owner.of(Address(one.name, address) for one in accounts for address in one.addresses)
+        parent = self._mailbox.find(mail.in_reply_to) if mail.in_reply_to else None
+        follows_own = parent and parent.from_me and mail.sender.address not in owner.addresses
+        return sheets(mail, owner, parent.preview if parent and follows_own else None)
+
+
+def reading_of(mail: Mail, pages: list[Sheet], tagged: list[Tagged]) -> Reading:
+    asks = asks_by_model(mail.new_text, pages, tagged)
+    kinds = _chances(tagged[0])
+    for sheet, later in zip(pages[1:], map(_chances, tagged[1:]), strict=False):
+        has_ask = any(sheet.spans[0][0] <= ask.start < sheet.spans[-1][1] for ask in asks)
+        if has_ask and later["asks"] > max(kinds["asks"], _PLAINLY):
+            kinds = later
+    return Reading(asks, Mark.IN_CC in pages[0].page.facts, kinds)
+
+
+def _may_ask_later(mail: Mail, first: Sheet, tagged: Tagged) -> bool:
+    kinds = _chances(tagged)
+    is_personal = mail.nature == "personal" and kinds["asks"] + kinds["informs"] > 0.5
+    return is_personal and Mark.CROWD_IN_TO not in first.page.facts
+
+
+def _chances(tagged: Tagged) -> dict[str, float]:
+    highest = max(tagged.whole)
+    return shares(
+        {kind: math.exp(score - highest) for kind, score in zip(MAIL_KINDS, tagged.whole, strict=True)}
+    )
+
+
+def shares(amounts: dict[str, float]) -> dict[str, float]:
+    total = sum(amounts.values())
+    return {name: amount / total for name, amount in amounts.items()}
