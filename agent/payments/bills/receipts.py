@@ -7,6 +7,7 @@ from agent.mailbox.lookalike import same_organisation
 from agent.payments.bills.ledger import is_platform
 from agent.store.bills import StoredBill
 from agent.text.money import plain_amount
+from connectors.mail import providers
 from connectors.mail.message import Mail
 
 _RECEIVED = re.compile(
@@ -49,5 +50,6 @@ def _words(mail: Mail) -> str:
 
 def same_source(one: str, other: str) -> bool:
     """Whether two addresses speak for one firm. Where anybody can get an address, only the same one does."""
-    is_the_same = one.lower() == other.lower()
-    return bool(one and other) and (is_the_same or (same_organisation(one, other) and not is_platform(one)))
+    if is_platform(one) or providers.for_address(one):
+        return one.lower() == other.lower()
+    return bool(one and other) and (one.lower() == other.lower() or same_organisation(one, other))
