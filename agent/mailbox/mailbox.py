@@ -19,9 +19,9 @@ from agent.store.mail_accounts import Account
 from agent.store.search import PRESENT, find_ids
 from connectors.errors import SaysoError, Unavailable
 from connectors.mail.compose import bare_subject
+from connectors.mail.copies import Copy
 from connectors.mail.imap import Imap
 from connectors.mail.message import Address, Mail
-from connectors.mail.rearrange import Copy
 
 _NEWEST_FIRST = col(StoredMail.date).desc()
 _PRESENT = text(PRESENT)

@@ -16,7 +16,7 @@ from agent.store.mail_accounts import Account
 from agent.store.tables import Action, State
 from agent.tidying.moving import MailMover, folder_title, named
 from connectors.errors import SaysoError
-from connectors.mail.rearrange import Copy, by_folder
+from connectors.mail.copies import Copy, by_folder
 
 
 def deletion(account: Account, mails: dict[str, list[Copy]], origin: Origin, proposed_by: str) -> Proposal:

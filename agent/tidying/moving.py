@@ -18,9 +18,10 @@ from agent.store.database import Database
 from agent.store.jobs import JournalEntry
 from agent.store.mail_accounts import Account
 from connectors.errors import SaysoError
+from connectors.mail.copies import Copy, by_folder
 from connectors.mail.imap import Refused, Selected
 from connectors.mail.links import Links
-from connectors.mail.rearrange import Copy, Rearranger, by_folder
+from connectors.mail.rearrange import Rearranger
 
 log = logging.getLogger(__name__)
 MOVED, FLAGGED = "mail_moved", "mail_flagged"

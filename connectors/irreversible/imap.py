@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from connectors.errors import OutcomeUnknown, SaysoError
+from connectors.mail.copies import Copy, by_folder
 from connectors.mail.imap import Refused
-from connectors.mail.rearrange import Copy, Rearranger, by_folder
+from connectors.mail.rearrange import Rearranger
 
 
 def trash(server: Rearranger, copies: Sequence[Copy], commit: Callable[[], None]) -> list[Copy]:

@@ -8,7 +8,7 @@ from aiosmtplib import SMTP, SMTPDataError, SMTPResponseException
 
 from connectors.errors import OutcomeUnknown, SaysoError
 from connectors.mail.servers import Login
-from connectors.mail.smtp import refusal, signed_in
+from connectors.mail.smtp_link import refusal, signed_in
 
 # RFC 5321 gives the server this long to answer the final dot.
 _FINAL_ANSWER_SECONDS = 600

@@ -1,12 +1,13 @@
 """Moving and flagging mail on the server. Nothing here removes the last copy of a mail."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from connectors.errors import SaysoError
+from connectors.mail.copies import Copy
 from connectors.mail.imap import Imap, Refused, Selected
 from connectors.mail.roles import TRASH_NAMES
 
@@ -17,23 +18,6 @@ _NAMES = {
 _NO_LABEL = {r"\noselect", r"\nonexistent", r"\sent", r"\drafts", r"\trash", r"\junk", r"\flagged"}
 _HEAD_BYTES = 256 * 1024
 _UIDS_PER_COMMAND = 500
-
-
-class Copy(NamedTuple):
-    """One copy of a mail on the server, with enough to find it again under another UID."""
-
-    folder: str
-    uidvalidity: int
-    uid: int
-    message_id: str | None
-    sender: str
-    subject: str
-    arrived: str
-    """In ISO form. A server keeps this time when it moves a mail."""
-
-    @property
-    def identity(self) -> tuple[str | None, str, str, str]:
-        return self.message_id, self.sender, self.subject, self.arrived
 
 
 class Rearranger:
@@ -160,13 +144,6 @@ class Rearranger:
 
     def _listed(self) -> dict[str, set[str]]:
         return {folder.name: folder.flags for folder in self.imap._listed()}
-
-
-def by_folder(copies: Iterable[Copy]) -> dict[str, list[Copy]]:
-    folders: dict[str, list[Copy]] = {}
-    for copy in copies:
-        folders.setdefault(copy.folder, []).append(copy)
-    return folders
 
 
 def _in_runs(uids: Collection[int]) -> Iterator[list[int]]:

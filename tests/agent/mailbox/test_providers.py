@@ -7,8 +7,9 @@ import pytest
 
 from connectors.errors import Unavailable
 from connectors.mail import providers
+from connectors.mail.copies import Copy
 from connectors.mail.imap import Imap, Throttled
-from connectors.mail.rearrange import Copy, Rearranger
+from connectors.mail.rearrange import Rearranger
 from connectors.mail.roles import Listed, assign_roles
 from tests.agent.mailbox.rig import Rig, days_ago, letter, letters
 from tests.servers.dovecot import Dovecot
