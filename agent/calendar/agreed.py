@@ -9,9 +9,10 @@ from sqlmodel import col, func, select
 
 from agent.base import clock
 from agent.base.events import Events
+from agent.calendar.cues import cue
 from agent.calendar.entry import Entry, Span
 from agent.calendar.free import lasting
-from agent.calendar.offers import has_cue, offers_in
+from agent.calendar.offers import offers_in
 from agent.gate import states
 from agent.gate.kind import Content
 from agent.mailbox.sending import letter_in
@@ -71,7 +72,9 @@ def _typed(body: str, written: datetime, _: object, language: str, minutes: int,
         # "Yes, see you then" keeps the drafted time.
         days = {span.start.astimezone(written.tzinfo).date() for span in drafted.agreed}
         is_other_day = any(one.day not in days for one in offers.offered)
-        return Promise() if is_other_day or has_cue(fold(body), "no", language) else Promise(drafted.agreed)
+        return (
+            Promise() if is_other_day or cue("no", language).search(fold(body)) else Promise(drafted.agreed)
+        )
     is_question = any("?" in body[start:end] for start, end in offers.sentences)
     if spans == list(drafted.agreed) or (len(spans) == 1 and not is_question):
         return Promise(agreed=tuple(spans))

@@ -7,9 +7,18 @@ from typing import Any
 
 from agent.text import time_meaning
 from agent.text.letters import fold
-from agent.text.time_words import TIME_LANGUAGES, Date, Piece, compiled, pieces_in, words_of
+from agent.text.time_words import (
+    SURELY_AN_HOUR,
+    TIME_LANGUAGES,
+    Date,
+    Piece,
+    compiled,
+    led_by,
+    pieces_in,
+    words_of,
+)
 
-_LONGEST_TEXT = 20_000
+LONGEST_TEXT = 20_000
 _DAYS = {"weekday", "date", "days", "named", "in"}
 
 
@@ -58,7 +67,7 @@ def spoken_times(text: str, written: datetime, language: str = "", *, ahead: boo
 
     Short texts hide their language, so others are tried where the given one finds nothing.
     """
-    text = text[:_LONGEST_TEXT]
+    text = text[:LONGEST_TEXT]
     known = language in TIME_LANGUAGES
     found = _read(text, written, language, ahead) if known else []
     if any(one.day for one in found):
@@ -72,8 +81,11 @@ def spoken_times(text: str, written: datetime, language: str = "", *, ahead: boo
 def _read(text: str, written: datetime, language: str, ahead: bool) -> list[Spoken]:
     folded, pieces = fold(text), pieces_in(text, language, written)
     groups = _grouped(folded, pieces, language, written.date())
+    groups = _joined_ranges(folded, groups, language)
     _share(folded, groups, language)
-    groups = [group for group in groups if not group.weak and group.said.keys() - {"zone", "which"}]
+    groups = [
+        group for group in groups if not group.weak and group.said.keys() - {"zone", "which", "week_on"}
+    ]
     # "All times are Eastern" holds for each.
     zones = {piece.value for piece in pieces if piece.kind == "zone" and not piece.weak}
     zones |= {group.said["zone"] for group in groups if "zone" in group.said}
@@ -110,6 +122,8 @@ def _grouped(folded: str, pieces: list[Piece], language: str, today: date) -> li
 
 
 def _fits(group: _Group, piece: Piece) -> bool:
+    if group.said.keys() == {"zone"}:
+        return False
     if piece.kind in group.said or (piece.kind == "zone" and not group.has_hour):
         return False
     if piece.kind == "which":
@@ -133,12 +147,31 @@ def _counts_something(folded: str, piece: Piece, following: Piece | None, langua
     """As in "Thursday, 2 people"."""
     if piece.value.first.hour > 23:
         return True
+    if led_by(folded, piece.start, SURELY_AN_HOUR):
+        return False
     if following and _joins(folded[piece.end : following.start], language, words_of(language)["or"]):
         return False
     is_plain = piece.value[1:] == (None, "") and folded[piece.start : piece.end].isdecimal()
     return is_plain and bool(
         compiled(r"[ -](?!(?:or|if|works?|would|suits?|ok|is)\b)[a-z]").match(folded, piece.end)
     )
+
+
+def _joined_ranges(folded: str, groups: list[_Group], language: str) -> list[_Group]:
+    """ "Monday to Friday" is one span of days."""
+    joined = groups[:1]
+    through = compiled(rf" ?- ?| (?:{words_of(language)['through']}) ")
+    for group in groups[1:]:
+        last = joined[-1]
+        are_days = (
+            last.said.keys() <= {"weekday", "week"} and "weekday" in last.said and "weekday" in group.said
+        )
+        if are_days and "date" not in group.said and through.fullmatch(folded, last.end, group.start):
+            count = (group.said["weekday"] - last.said["weekday"]) % 7 + 1
+            joined[-1] = _Group(last.start, group.end, group.said | last.said | {"count": count}, False)
+        else:
+            joined.append(group)
+    return joined
 
 
 def _share(folded: str, groups: list[_Group], language: str) -> None:
@@ -155,6 +188,8 @@ def _share(folded: str, groups: list[_Group], language: str) -> None:
             other.weak = False
         elif "week" in one.said and "weekday" in other.said:
             other.said.setdefault("week", one.said["week"])
+        elif "date" in one.said and other.said.keys() & (_DAYS | {"week", "which"}) == {"weekday"}:
+            other.said["after"] = one.said  # "Thursday the 18th or Friday"
         elif "date" in one.said and "date" in other.said:
             other.weak = other.weak and one.weak
     for one, other in reversed(lists):
@@ -183,6 +218,10 @@ def _meaning(group: _Group, written: datetime, language: str, ahead: bool) -> Sp
         at, until, loose, usual = time_meaning.hours_of(said)
     except (ValueError, OverflowError):
         return replace(spoken, impossible=True)
+    if day and "week_on" in said:
+        day, doubtful = day + timedelta(weeks=1), False
+    if "count" in said:
+        days, loose, doubtful = said["count"], loose or bool(until), False
     zone = said.get("zone", "mine")
     return replace(
         spoken, day=day, days=days, at=at, until=until, loose=loose, usual=usual,

@@ -16,7 +16,7 @@ _PARTS = {
     "evening": (time(17), time(21), time(18)),
 }
 _EARLIEST_BARE_HOUR = 7  # nobody who says "at 3" means the night
-_LOOKS_BACK = timedelta(days=120)
+_NEAR = timedelta(days=120)
 
 
 def day_of(
@@ -29,7 +29,12 @@ def day_of(
     if "date" in said:
         days = _dates(said["date"], today, ahead, month_first=language == "en" and is_american(written))
         fitting = [day for day in days if weekday in (None, day.weekday())]
+        fitting = [day for day in fitting if today <= day <= today + _NEAR] or fitting
         return (fitting or days)[0], 1, len(fitting) != 1
+    if "after" in said and (first := day_of(said["after"], written, language, ahead)[0]):
+        return first + timedelta((said["weekday"] - first.weekday()) % 7), 1, False
+    if "count" in said and "week" not in said and 0 <= today.weekday() - said["weekday"] < said["count"] - 1:
+        return monday + timedelta(said["weekday"]), 1, False  # "Monday to Friday" has begun
     if "days" in said:
         day = today + timedelta(said["days"])
         return day, 1, weekday not in (None, day.weekday())
@@ -97,7 +102,7 @@ def _dates(said: Date, today: date, ahead: bool, month_first: bool) -> list[date
         found = [valid_date(*_month(today, later), said.day) for later in months]
         return [next(filter(None, found), None) or date(today.year, 1, said.day)]
     orders = [(said.month, said.day), (said.day, said.month)][: 1 + said.either_order]
-    earliest = today if ahead else today - _LOOKS_BACK
+    earliest = today if ahead else today - _NEAR
     days = []
     for month, day in reversed(orders) if month_first else orders:
         years = [said.year] if said.year else range(today.year - 1, today.year + 2)

@@ -12,9 +12,12 @@ from agent.text.letters import fold
 from agent.text.phrases import resource
 
 TIME_LANGUAGES = ("en", "de", "fr", "nl", "es", "it", "pt")
-Kind = Literal["weekday", "date", "days", "named", "week", "which", "part", "clock", "zone", "in", "ignore"]
+Kind = Literal[
+    "weekday", "date", "days", "named", "week", "which", "week_on", "part", "clock", "zone", "in", "ignore"
+]
 _START, _END = r"(?<![\w/€$£#])(?<!\d[.:,])", r"(?![\w/%€]|[.:,]\d)"
 _LOOK_BACK = 24
+SURELY_AN_HOUR = "at|um|om|alle|las"
 
 
 class Clock(NamedTuple):
@@ -133,6 +136,14 @@ class _Scanner:
     def _led_by(self, found: re.Match[str], name: str) -> bool:
         return led_by(self._folded, found.start(), self._words[name])
 
+    def _ends_a_phrase(self, found: re.Match[str]) -> bool:
+        """A number before a noun counts it, or is a house's: "at 3 sites", "at 14 Mill Lane"."""
+        following = compiled(r" (\w+)").match(self._folded, found.end())
+        if not following:
+            return not (found["ahour"] or "").isalpha() or self._text[found.end() : found.end() + 1] == "?"
+        small = f"{self._words['filler']}|{self._words['or']}|{self._words['follows']}"
+        return following[1] != "of" and bool(compiled(small).fullmatch(following[1]))
+
     def days(self) -> Iterator[Piece]:
         words = self._words
         # "Freitagabend" and "morgenochtend" are two pieces in one word.
@@ -159,6 +170,7 @@ class _Scanner:
             yield from (Piece("named", name, *found.span()) for found in self._find(words[name]))
         for name in ("next", "this", "last"):
             yield from (Piece("which", name, *found.span(), True) for found in self._find(words[name]))
+        yield from (Piece("week_on", 1, *found.span(), True) for found in self._find(words["week_on"]))
         yield from (Piece("ignore", None, *found.span()) for found in self._find(words["ignore"]))
 
     def dates(self) -> Iterator[Piece]:
@@ -173,7 +185,7 @@ class _Scanner:
         ):
             for found in self._find(form):
                 number = int(found["month"]) if found["month"].isdecimal() else months[found["month"]]
-                is_hour = self._led_by(found, "at") and not led_by(self._folded, found.start(), "by")
+                is_hour = led_by(self._folded, found.start(), SURELY_AN_HOUR)
                 if not is_hour and not (found["month"].isdecimal() and number not in range(1, 13)):
                     yield Piece(
                         "date", Date(int(found["day"]), number, int(found["year"] or 0)), *found.span()
@@ -225,7 +237,12 @@ class _Scanner:
                 (opens, marked), (closes, also) = self._clock(found, "a"), self._clock(found, "b")
                 if opens.hour < 24 and closes.hour <= 24:
                     hours = Hours(opens, closes, bound if bound == "between" else "")
-                    yield Piece("clock", hours, *found.span(), not (marked or also))
+                    yield Piece(
+                        "clock",
+                        hours,
+                        *found.span(),
+                        not (marked or also or (bound and self._ends_a_phrase(found))),
+                    )
         for found in self._find(first):
             clock, marked = self._clock(found, "a")
             bound = next((name for name in ("after", "before") if self._led_by(found, name)), "")
@@ -235,7 +252,7 @@ class _Scanner:
                 if bound:
                     lead = compiled(rf"(?<!\w)(?:{words[bound]}) ?$")
                     start = next(lead.finditer(self._folded, max(0, start - _LOOK_BACK), start)).start()
-                sure = marked or (self._led_by(found, "at") and (found["ahour"] or "").isdecimal())
+                sure = marked or (led and (found["aminute"] or self._ends_a_phrase(found)))
                 yield Piece("clock", Hours(clock, None, bound), start, found.end(), not sure)
 
     def zones(self, written: datetime) -> Iterator[Piece]:
@@ -267,7 +284,7 @@ class _Scanner:
     def _clock_form(self, name: str) -> str:
         words = self._words
         hour = rf"\d\d?|{_any(words['hours'].split())}"
-        half = r"[ap]\.m\.?|[ap]m" if self._language in ("en", "es") else "(?!)"
+        half = r"[ap]\.m\.?|[ap]m|(?<=\d)[ap]" if self._language in ("en", "es") else "(?!)"
         return (
             rf"(?:(?P<{name}noon>{words['noon']})|(?:(?P<{name}before>{_any(words['before_hour'])}) )?"
             rf"(?P<{name}hour>{hour})(?:(?P<{name}colon>[:.hu]| h | uhr | heures )(?P<{name}minute>[0-5]\d))?"
