@@ -6,7 +6,7 @@ from functools import cache
 
 from agent.drafting import tasks
 from agent.text.phrases import resource
-from connectors.models.base import LanguageModel, Turn
+from connectors.models.base import Completion, LanguageModel, Turn
 
 OnText = Callable[[str], None] | None
 
@@ -35,10 +35,11 @@ def ask_model(
     max_tokens: int,
     cancel: threading.Event | None,
     temperature: float = 0.0,
+    begun: str = "",
     on_text: OnText = None,
-) -> str:
-    """Empty if the model does not come to an end. `on_text` gets the whole text so far."""
-    pieces: list[str] = []
+) -> Completion:
+    """Its text is empty if the model does not come to an end. `on_text` gets the whole text so far."""
+    pieces = [begun]
 
     def show(piece: str) -> None:
         pieces.append(piece)
@@ -50,10 +51,11 @@ def ask_model(
         max_tokens=max_tokens,
         temperature=temperature,
         adapter=tasks.ADAPTER,
+        begun=begun,
         on_text=show,
         cancel=cancel,
     )
-    return "" if completion.cut_off else completion.text.strip()
+    return Completion("") if completion.cut_off else completion._replace(text=(begun + completion.text).strip())
 
 
 def ending(text: str, length: int) -> str:

@@ -38,7 +38,7 @@ def change(
             temperature=temperature,
             on_text=on_text,
             cancel=cancel,
-        )
+        ).text
         if (
             text == draft.strip()
             or is_unusable(text, language, [draft, instruction])

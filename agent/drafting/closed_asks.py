@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agent.drafting.asking import ask_model, ending
 from agent.drafting.faults import is_in_another_language, is_unusable
-from agent.drafting.tasks import CLOSED_KINDS, answers_prompt
+from agent.drafting.tasks import CLOSED_KINDS, NO_ANSWER, answers_prompt
 from agent.text.language import UNKNOWN
 from agent.text.words import straight
 from connectors.models.base import LanguageModel
@@ -42,7 +42,9 @@ def answers_to(
     before, ask = ending(before, _LONGEST_BEFORE), ending(ask, _LONGEST_ASK)
     prompt, theirs = answers_prompt(kind, before, ask, language), f"{before} {ask}"
     for temperature in _TEMPERATURES:
-        text = ask_model(model, prompt, max_tokens=220, temperature=temperature, cancel=cancel)
+        text = ask_model(model, prompt, max_tokens=220, temperature=temperature, cancel=cancel).text
+        if text == NO_ANSWER:  # an ask about time that offers none
+            break
         lines = [line.partition(" = ") for line in text.splitlines() if line.strip()]
         answers = [Answer(label.strip(), sentence.strip()) for label, _, sentence in lines]
         count = str(len(answers) - 1)  # as in "neither of the two"

@@ -22,7 +22,7 @@ def word_fact(
     if not (passage.strip() and model.speaks(language)):
         return None
     ask, passage = ending(ask, _LONGEST_ASK), passage[:_LONGEST_PASSAGE]
-    text = ask_model(model, fact_prompt(ask, passage, language), max_tokens=120, cancel=cancel)
+    text = ask_model(model, fact_prompt(ask, passage, language), max_tokens=120, cancel=cancel).text
     if NO_ANSWER in text or is_unusable(text, language, [passage], ask):
         return None
     # The ask may lend a count or a day ("six pages"). A price is the person's own.

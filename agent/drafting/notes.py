@@ -3,10 +3,12 @@
 import re
 import threading
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from agent.drafting.asking import OnText, ask_model, ending
-from agent.drafting.doubts import doubted
+from agent.drafting.doubts import doubted, forks
 from agent.drafting.faults import cue, is_in_another_language, is_unusable, lost, repeats_an_order
 from agent.drafting.tasks import notes_prompt
 from agent.text.language import UNKNOWN, detect
@@ -16,8 +18,9 @@ from connectors.models.base import LanguageModel
 # Someone who types more than this has written the mail.
 LONGEST_NOTES = 900
 _MOST_OF_THEIR_TEXT = 400
-_TEMPERATURES = (0.0, 0.8, 0.8, 1.0, 1.0, 1.2)
-_SAMPLES = 3
+_TEMPERATURES = (0.7, 0.9, 1.0, 1.0, 1.2)
+_SAMPLES = 2
+_MOST_TRIES = 3
 
 
 class Worded(NamedTuple):
@@ -50,24 +53,31 @@ def word_notes(
     if not model.speaks(language):
         return Worded(notes, as_typed=True)
     their_text = ending(their_text, _MOST_OF_THEIR_TEXT)
-    prompt, samples = notes_prompt(their_text, notes, language), list[str]()
-    for temperature in _TEMPERATURES[bool(avoid) :]:
-        text = ask_model(
-            model, prompt, max_tokens=60 + len(notes), temperature=temperature, cancel=cancel,
-            on_text=None if samples else on_text,
-        )  # fmt: skip
+    ask = partial(
+        ask_model, model, notes_prompt(their_text, notes, language), max_tokens=60 + len(notes), cancel=cancel
+    )
+    first = ask(on_text=None if avoid else on_text)
+    # Another wording begins where the model was least sure. Without an adapter, chance has to find one.
+    others = chain(
+        (ask(begun=begun).text for begun in forks(first, language)),
+        (ask(temperature=temperature).text for temperature in _TEMPERATURES),
+    )
+    samples: list[str] = []
+    for text in chain([first.text], islice(others, _MOST_TRIES + len(avoid))):
         if not (
             is_unusable(text, language, [notes], their_text)
             or is_in_another_language(text, language)
             or repeats_an_order(text, notes, language)
         ):
             samples.append(text)
-        if len(samples) >= _SAMPLES and set(samples) - set(avoid):
+        if len(samples) >= _SAMPLES and any(one not in avoid and not lost(one, notes, language) for one in samples):
             break
     if not samples:
         return Worded(notes, as_typed=True)
     text = min(samples, key=lambda sample: (sample in avoid, len(lost(sample, notes, language))))
-    return Worded(text, sentences(text) if lost(text, notes, language) else doubted(text, samples, language))
+    if lost(text, notes, language):
+        return Worded(text, sentences(text))
+    return Worded(text, doubted(text, samples, first, language))
 
 
 def is_written_out(notes: str, language: str) -> bool:
@@ -78,5 +88,5 @@ def is_written_out(notes: str, language: str) -> bool:
     is_order = any(
         cue(code, "telling", r"(?:^|[,;] ){}\b").search(one) for one in said for code in {"en", language}
     )
-    is_punctuated = all(re.fullmatch(r"[¿¡\"“(\[]?[^\Wa-z].*[.!?:][\"”)]?", one) for one in said)
+    is_punctuated = all(re.fullmatch(r"[¿¡\"“(\[]?[^\W\da-z].*[.!?:][\"”)]?", one) for one in said)
     return is_punctuated and not is_order and len(words(notes)) >= 3 * len(said)

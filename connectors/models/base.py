@@ -18,10 +18,18 @@ class Turn(NamedTuple):
     """All up to here is the same in each prompt and holds nothing of the person's, so it may be saved."""
 
 
+class Token(NamedTuple):
+    start: int  # in the completion's text
+    chance: float
+    rival: str  # the likeliest token that was not chosen
+    rival_chance: float
+
+
 class Completion(NamedTuple):
     text: str
     mean_logprob: float | None = None
     cut_off: bool = False
+    tokens: Sequence[Token] = ()  # only from an adapter
 
 
 class LanguageModel(Protocol):
@@ -34,12 +42,14 @@ class LanguageModel(Protocol):
         stop: Sequence[str] = (),
         schema: dict[str, Any] | None = None,
         adapter: str = "",
+        begun: str = "",
         on_text: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Completion:
         """Blocks. `on_text` gets each new piece; `schema` constrains the answer to that JSON schema.
 
         A model that has the named `adapter` reads only the last turn. Any other needs the turns before it.
+        Only an adapter can carry on from an answer that is `begun`; the completion holds the rest.
         """
         ...
 

@@ -1,12 +1,13 @@
 """The streamed chat-completions format, which llama.cpp and every endpoint speak."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
 from connectors.errors import SaysoError, Unavailable
-from connectors.models.base import Completion, PromptTooLong, Turn
+from connectors.models.base import Completion, PromptTooLong, Token, Turn
 
 # Runtimes obey these wherever they stand, so a mail could use them to end its turn and speak as the person.
 _CONTROL_TOKEN = re.compile(
@@ -25,7 +26,7 @@ def request(
     schema: dict[str, Any] | None,
 ) -> dict[str, Any]:
     body: dict[str, Any] = {
-        "messages": [{"role": turn.role, "content": _as_text(turn.content)} for turn in turns],
+        "messages": [{"role": turn.role, "content": as_text(turn.content)} for turn in turns],
         "max_tokens": max_tokens,
         "temperature": temperature,
         "stream": True,
@@ -37,7 +38,7 @@ def request(
     return body
 
 
-def _as_text(content: str) -> str:
+def as_text(content: str) -> str:
     return _CONTROL_TOKEN.sub(r"\g<0> ", content.encode(errors="replace").decode())
 
 
@@ -59,8 +60,10 @@ def checked(chunk: Any) -> dict[str, Any]:
 class Answer:
     """Collects streamed chunks, leaving out any thinking that the model does aloud first."""
 
-    def __init__(self, on_text: Callable[[str], None] | None) -> None:
+    def __init__(self, on_text: Callable[[str], None] | None, *, trim: bool = True) -> None:
         self._on_text = on_text
+        self._trim = trim
+        self._tokens: list[Token] = []
         self._held = ""
         self._pieces: list[str] = []
         self._logprobs: list[float] = []
@@ -72,7 +75,8 @@ class Answer:
             tokens = (choice.get("logprobs") or {}).get("content") or ()
             self._logprobs += [token["logprob"] for token in tokens if token.get("logprob") is not None]
             piece = (choice.get("delta") or {}).get("content") or choice.get("text") or ""
-            if piece := piece if self._pieces else self._after_thinking(piece):
+            if piece := piece if self._pieces or not self._trim else self._after_thinking(piece):
+                self._note_rival(tokens)
                 self._pieces.append(piece)
                 if self._on_text:
                     self._on_text(piece)
@@ -81,7 +85,14 @@ class Answer:
         if not self._finish_reason:
             raise Unavailable("The model's answer broke off.", "Try again.")
         mean = fmean(self._logprobs) if self._logprobs else None
-        return Completion("".join(self._pieces), mean, cut_off=self._finish_reason == "length")
+        return Completion("".join(self._pieces), mean, cut_off=self._finish_reason == "length", tokens=self._tokens)
+
+    def _note_rival(self, tokens: Sequence[dict[str, Any]]) -> None:
+        for token in tokens[:1]:
+            rivals = [one for one in token.get("top_logprobs") or () if one["token"] != token["token"]]
+            if len(token.get("top_logprobs") or ()) > 1 and rivals:
+                start, rival = sum(map(len, self._pieces)), rivals[0]
+                self._tokens.append(Token(start, math.exp(token["logprob"]), rival["token"], math.exp(rival["logprob"])))
 
     def _after_thinking(self, piece: str) -> str:
         self._held = (self._held + piece).lstrip()

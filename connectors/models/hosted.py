@@ -28,12 +28,15 @@ class HostedModel(IdleChild):
         stop: Sequence[str] = (),
         schema: dict[str, Any] | None = None,
         adapter: str = "",
+        begun: str = "",
         on_text: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Completion:
         function, *target = self._target(turns, adapter)
         request = chat.request(turns, max_tokens, temperature, stop, schema)
-        answer = chat.Answer(on_text)
+        if begun:
+            request["begun"] = chat.as_text(begun)
+        answer = chat.Answer(on_text, trim=not begun)
         with self._using(cancel) as child:
             child.call(
                 function, *target, request, timeout=_SILENCE_SECONDS, on_report=answer.add, cancel=cancel
