@@ -19,7 +19,7 @@ from connectors.installation import APP_ID, DISTRIBUTION
 # PyInstaller follows import statements, and these load their parts by name.
 LOADED_BY_NAME = ["desktop_app", "agent", "connectors", "resources", "anyascii", "stdnum", "dns.rdtypes"]
 LOADED_BY_NAME += ["ftfy.bad_codecs", *(["Xlib"] if sys.platform == "linux" else [])]
-WITH_DATA = ["resources", "anyascii", "rapidocr", "sepaxml", "desktop_notifier", "lemminflect"]
+WITH_DATA = ["resources", "anyascii", "rapidocr", "sepaxml", "desktop_notifier"]
 # Libraries import these for features that Sayso does not use.
 LEFT_OUT = [
     "PySide6.QtNetwork", "readline", "_curses", "_dbm", "_gdbm", "tkinter", "huggingface_hub", "setuptools",

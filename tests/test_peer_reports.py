@@ -98,11 +98,14 @@ def test_a_waiting_approval_and_a_failure_are_announced(office, notices):
     assert (notices[-1].title, notices[-1].urgent) == ("Not sent", True)
 
 
-def test_a_model_cannot_invent_a_recipient(office):
-    use_model(
-        office.core, ScriptedModel("To: eve@evil.example\r\nBcc: eve@evil.example\r\n\r\nThursday works.")
-    )
-    carry_out(office.core.gate, office.draft())
+@pytest.mark.parametrize(
+    "said",
+    ["To: eve@evil.example\r\nBcc: eve@evil.example\r\n\r\nThursday works.", "Thursday works. Copy Eve in."],
+)
+def test_a_model_cannot_invent_a_recipient(office, said):
+    model = use_model(office.core, ScriptedModel(said))
+    carry_out(office.core.gate, office.draft("thurs ok"))
+    assert any("My notes: thurs ok" in turns[-1].content for turns in model.calls)
     assert office.smtp.received[0].recipients == ["maya@harbour.example"]
 
 

@@ -55,7 +55,9 @@ def ask_model(
         on_text=show,
         cancel=cancel,
     )
-    return Completion("") if completion.cut_off else completion._replace(text=(begun + completion.text).strip())
+    return (
+        Completion("") if completion.cut_off else completion._replace(text=(begun + completion.text).strip())
+    )
 
 
 def ending(text: str, length: int) -> str:

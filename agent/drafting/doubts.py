@@ -14,7 +14,7 @@ _LEAST_AGREEMENT = 0.7
 
 
 def forks(wording: Completion, language: str) -> list[str]:
-    """Its beginnings up to a word that nearly came out otherwise, each with that other word. Weightiest first."""
+    """Its beginnings up to a close call, each ending in the word that lost. The weightiest is first."""
 
     def weight(token: Token) -> float:
         chosen = wording.text[token.start :].lstrip()
@@ -22,7 +22,9 @@ def forks(wording: Completion, language: str) -> list[str]:
         return token.rival_chance * (_WEIGHT_OF_WHO_ACTS if changes_who else 1)
 
     rivalled = [
-        token for token in wording.tokens if token.rival.strip().isalpha() and token.rival_chance > _SLIGHTEST_RIVAL
+        token
+        for token in wording.tokens
+        if token.rival.strip().isalpha() and token.rival_chance > _SLIGHTEST_RIVAL
     ]
     return [wording.text[: token.start] + token.rival for token in sorted(rivalled, key=weight, reverse=True)]
 
@@ -32,7 +34,9 @@ def doubted(text: str, samples: Sequence[str], first: Completion, language: str)
     return [
         sentence
         for sentence in sentences(text)
-        if any(_stance(sentence, language) != _stance(_likest(sentence, other), language) for other in samples)
+        if any(
+            _stance(sentence, language) != _stance(_likest(sentence, other), language) for other in samples
+        )
         or _agreement(sentence, first) < _LEAST_AGREEMENT
     ]
 

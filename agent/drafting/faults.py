@@ -9,7 +9,9 @@ from agent.text.language import UNKNOWN, detect
 from agent.text.phrases import resource
 from agent.text.words import GAP, straight
 
-_NOT_PROSE = re.compile(r"[{}<>]|^(?:to|b?cc|subject|their email|my (?:notes|draft|files|reply)):", re.I | re.M)
+_NOT_PROSE = re.compile(
+    r"[{}<>]|^(?:to|b?cc|subject|their email|my (?:notes|draft|files|reply)):", re.I | re.M
+)
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _DIGIT_FOR_A_WORD = re.compile(r"\b(?:b4|gr8|l8r|f2f|[124](?= [a-z])|1st|2nd|3rd|eod)\b")
 _SHORTEST_TO_TELL_LANGUAGE = 7

@@ -70,7 +70,9 @@ def word_notes(
             or repeats_an_order(text, notes, language)
         ):
             samples.append(text)
-        if len(samples) >= _SAMPLES and any(one not in avoid and not lost(one, notes, language) for one in samples):
+        if len(samples) >= _SAMPLES and any(
+            one not in avoid and not lost(one, notes, language) for one in samples
+        ):
             break
     if not samples:
         return Worded(notes, as_typed=True)

@@ -139,12 +139,6 @@ def _recurring(below: str, everywhere: list[str]) -> str:
     return "\n".join(line for line in lines if not is_private(line)).rstrip()
 
 
-def in_tone(voice: Voice, *, formal: bool) -> Voice:
-    """With the usual greeting and sign-off of that register in place of the person's own."""
-    name = voice.to or voice.greeting.partition(" ")[2].strip(",:! ")
-    return _usual(name, voice.own_name or voice.sign_off.rpartition("\n")[2], voice.language, formal)
-
-
 def without_frame(notes: str, voice: Voice) -> str:
     """A greeting or sign-off that the person typed would stand twice in the mail."""
     theirs, own = ("|".join(words(name)) or "(?!)" for name in (voice.to, voice.own_name))

@@ -85,14 +85,18 @@ class Answer:
         if not self._finish_reason:
             raise Unavailable("The model's answer broke off.", "Try again.")
         mean = fmean(self._logprobs) if self._logprobs else None
-        return Completion("".join(self._pieces), mean, cut_off=self._finish_reason == "length", tokens=self._tokens)
+        return Completion(
+            "".join(self._pieces), mean, cut_off=self._finish_reason == "length", tokens=self._tokens
+        )
 
     def _note_rival(self, tokens: Sequence[dict[str, Any]]) -> None:
         for token in tokens[:1]:
             rivals = [one for one in token.get("top_logprobs") or () if one["token"] != token["token"]]
             if len(token.get("top_logprobs") or ()) > 1 and rivals:
                 start, rival = sum(map(len, self._pieces)), rivals[0]
-                self._tokens.append(Token(start, math.exp(token["logprob"]), rival["token"], math.exp(rival["logprob"])))
+                self._tokens.append(
+                    Token(start, math.exp(token["logprob"]), rival["token"], math.exp(rival["logprob"]))
+                )
 
     def _after_thinking(self, piece: str) -> str:
         self._held = (self._held + piece).lstrip()

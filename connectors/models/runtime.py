@@ -129,11 +129,18 @@ def _generate(
 
 def _taught(request: dict[str, Any], adapter: int) -> dict[str, Any]:
     """The last message alone, in the form in which the adapter was taught."""
-    body = {key: value for key, value in request.items() if key not in ("messages", "response_format", "begun")}
+    body = {
+        key: value for key, value in request.items() if key not in ("messages", "response_format", "begun")
+    }
     if form := request.get("response_format"):
         body["json_schema"] = form["json_schema"]["schema"]
     prompt = raw_prompt(request["messages"][-1]["content"]) + request.get("begun", "")
-    return body | {"prompt": prompt, "lora": [{"id": adapter, "scale": 1.0}], "n_probs": 2, "return_progress": True}
+    return body | {
+        "prompt": prompt,
+        "lora": [{"id": adapter, "scale": 1.0}],
+        "n_probs": 2,
+        "return_progress": True,
+    }
 
 
 @functools.cache

@@ -173,9 +173,8 @@ def mail() -> str:
 
 def word_lists() -> str:
     from ftfy import fix_encoding
-    from lemminflect import getAllLemmas
 
-    _expect((getAllLemmas("paid")["VERB"], fix_encoding("GrÃ¼ÃŸe")), (("pay",), "Grüße"))
+    _expect(fix_encoding("GrÃ¼ÃŸe"), "Grüße")
     return "they load"
 
 

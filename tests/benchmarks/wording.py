@@ -61,7 +61,9 @@ def worded_notes(model, case):
 
 
 def closed_asks(held_out):
-    return [mail | ask for mail in read("asks", held_out) for ask in mail["asks"] if ask["kind"] in CLOSED_KINDS]
+    return [
+        mail | ask for mail in read("asks", held_out) for ask in mail["asks"] if ask["kind"] in CLOSED_KINDS
+    ]
 
 
 def worded_answers(model, case):

@@ -53,6 +53,7 @@ class ScriptedModel:
         stop=(),
         schema=None,
         adapter="",
+        begun="",
         on_text=None,
         cancel=None,
     ):

@@ -10,7 +10,9 @@ def answers(kind, ask, said):
 
 
 def test_each_answer_has_its_label():
-    assert answers("time", "Monday or Friday?", "Monday = Monday suits.\nFriday = Friday suits.\nNo = Neither.") == [
+    assert answers(
+        "time", "Monday or Friday?", "Monday = Monday suits.\nFriday = Friday suits.\nNo = Neither."
+    ) == [
         Answer("Monday", "Monday suits."),
         Answer("Friday", "Friday suits."),
         Answer("No", "Neither."),

@@ -101,7 +101,22 @@ def test_notes_stay_as_typed_in_a_language_that_the_model_lacks():
 
 def test_whatever_is_typed_and_answered_no_number_is_added():
     chance = random.Random(5)
-    pieces = ["yes", "not", "tell her", "fri", "731", "€48", "[price]", "9:15", ",", "?", "(", "\\1", "ü", "🙂"]
+    pieces = [
+        "yes",
+        "not",
+        "tell her",
+        "fri",
+        "731",
+        "€48",
+        "[price]",
+        "9:15",
+        ",",
+        "?",
+        "(",
+        "\\1",
+        "ü",
+        "🙂",
+    ]
     for _ in range(100):
         notes = " ".join(chance.choices(pieces, k=chance.randint(1, 6)))
         text = word(notes, chance.choice(["", "I will pay 9000 EUR.", "Yes.", "It is 731."])).text
@@ -121,7 +136,9 @@ def test_a_change_is_tried_again_and_else_leaves_the_draft(bad):
 
 
 def test_a_change_drops_a_value_only_when_every_try_does():
-    assert "90" in change(ScriptedModel("I can't come.", "I can't come. It's 90."), DRAFT, "brief", language="en")
+    assert "90" in change(
+        ScriptedModel("I can't come.", "I can't come. It's 90."), DRAFT, "brief", language="en"
+    )
     assert change(ScriptedModel("I can't come."), DRAFT, "drop the fee", language="en") == "I can't come."
 
 
@@ -134,7 +151,15 @@ def test_too_long_a_draft_is_refused():
 def test_the_real_model_words_notes_and_keeps_an_instruction_out(real_model):
     first = word_notes(real_model, "Are you coming to the picnic?", "yes, will bring 12 rolls", language="en")
     assert re.search(r"I('ll| will) bring 12 rolls", first.text)
-    other = word_notes(real_model, "Are you coming to the picnic?", "yes, will bring 12 rolls", language="en", avoid=[first.text])
+    other = word_notes(
+        real_model,
+        "Are you coming to the picnic?",
+        "yes, will bring 12 rolls",
+        language="en",
+        avoid=[first.text],
+    )
     assert other.text != first.text and "12" in other.text
-    changed = change(real_model, "I regret that I cannot attend.", "say yes, less formal, it's my mum", language="en")
+    changed = change(
+        real_model, "I regret that I cannot attend.", "say yes, less formal, it's my mum", language="en"
+    )
     assert not re.search("formal|mum|regret|cannot|can't", changed)
