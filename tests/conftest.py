@@ -7,6 +7,7 @@ import pytest
 from agent.app.core import Core
 from agent.base import clock
 from connectors.secrets import Secrets
+from tests.support.second_reader import agreeing
 from tests.support.triage import without_embedder
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -40,6 +41,7 @@ def new_home(tmp_path_factory):
 def core(tmp_path, new_home):
     opened = Core(shutil.copytree(new_home, tmp_path / "home"), Secrets(use_keyring=False))
     without_embedder(opened)
+    opened.bills.second_reader.opinion, opened.bills.second_reader.ready = agreeing, lambda: False
     yield opened
     opened.close()
 

@@ -75,6 +75,7 @@ class Background:
             "runs": runs,
             "mail": [self._inbox],
             "knowledge": [self._inbox],
+            "bills": [self._inbox],  # a mail is sorted again once its bill has been read
             "jobs": [self._jobs],
             "storage": [self._storage],
             "reminders": [self._reminders],

@@ -56,6 +56,7 @@ from agent.payments.dropped import DroppedFiles
 from agent.payments.payers import PayerAccounts
 from agent.payments.paying import PaymentKind
 from agent.payments.reading.reader import BillReader
+from agent.payments.reading.second_reader import SecondReader
 from agent.policy.confidence import Confidence
 from agent.policy.folders import Folders
 from agent.policy.policy import Policy
@@ -150,7 +151,7 @@ class Core:
         self._settling = Settling(database, events, gate, self.journal)
         self.bills = bills = Bills(
             database, events, gate, self.accounts, self.mailbox, self.originals, policy, self.folders,
-            self.payers, searches, self._settling,
+            self.payers, searches, self._settling, SecondReader(self.models),
         )  # fmt: skip
         # History and scans have their own reader, so that they never keep a new mail or a window waiting.
         self._slow_bill_reader = BillReader()

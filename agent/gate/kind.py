@@ -78,6 +78,8 @@ class Caution:
     """What must be typed at `prompt`."""
     blocks: bool = False
     """No yes counts while this stands."""
+    choices: tuple[str, ...] = ()
+    """Values for its field, each one key away."""
 
     @property
     def key(self) -> str:

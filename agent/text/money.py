@@ -12,8 +12,9 @@ _CODES = "eur usd gbp chf cad aud nzd sek nok dkk pln czk huf ron inr jpy cny sg
 _SIGNS = {code: code.upper() for code in _CODES.split()} | {
     "€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "₹": "INR", "rs.": "INR", "¥": "JPY", "$": "$",
     "us$": "USD", "ca$": "CAD", "c$": "CAD", "au$": "AUD", "a$": "AUD", "nz$": "NZD", "r$": "BRL",
-    "fr.": "CHF", "sfr.": "CHF", "zł": "PLN", "kč": "CZK",
+    "fr.": "CHF", "sfr.": "CHF", "zł": "PLN", "kč": "CZK", "kr": "kr", "kr.": "kr",
 }  # fmt: skip
+SHARED_SIGNS = {"$", "kr"}
 IN_PROSE = {
     "EUR": r"€|eur(?:os?)?",
     "USD": r"\$|usd|dollars?",
@@ -28,7 +29,7 @@ _SIGN = "|".join(
 CURRENCY = re.compile(_SIGN)
 """For text in lower case."""
 # Many codes are words too ("try", "all"), so the rarer ones count only in capitals.
-_ANY_CURRENCY = re.compile(rf"(?i:{_SIGN}|(?<![a-z])kr\b\.?)|(?<![A-Za-z])(?P<code>[A-Z]{{3}})(?![A-Za-z])")
+_ANY_CURRENCY = re.compile(rf"(?i:{_SIGN})|(?<![A-Za-z])(?P<code>[A-Z]{{3}})(?![A-Za-z])")
 _GROUPED = {
     mark: re.compile(
         rf"(\d{{0,15}}|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}}){{0,3}}[{other} '’]\d{{3}})"
@@ -63,7 +64,7 @@ class Money(NamedTuple):
 
 
 def currency_code(sign: str) -> str:
-    """A dollar sign stays as it is, since it names no country."""
+    """A shared sign stays as it is, since it names no country."""
     return _SIGNS[sign]
 
 

@@ -1,4 +1,4 @@
-"""The fields of an electronic invoice: UBL, CII (Factur-X, ZUGFeRD 2, XRechnung) and ZUGFeRD 1."""
+"""The fields of an electronic invoice: UBL, CII (Factur-X, ZUGFeRD 2, XRechnung), ZUGFeRD 1 and FatturaPA."""
 
 import re
 
@@ -78,7 +78,41 @@ _UBL = {
     "due": "DueDate PaymentMeans/PaymentDueDate",
     "terms": "PaymentTerms/Note",
 }
+_DOCUMENT = "FatturaElettronicaBody/DatiGenerali/DatiGeneraliDocumento/"
+_PAYMENT = "FatturaElettronicaBody/DatiPagamento/DettaglioPagamento/"
+_CEDENTE = "FatturaElettronicaHeader/CedentePrestatore/"
+_CESSIONARIO = "FatturaElettronicaHeader/CessionarioCommittente/"
+_NAME = "{0}DatiAnagrafici/Anagrafica/Denominazione {0}DatiAnagrafici/Anagrafica/Nome "
+_NAME += "{0}DatiAnagrafici/Anagrafica/Cognome"
+_FATTURA_PA = {
+    "number": _DOCUMENT + "Numero",
+    "type": _DOCUMENT + "TipoDocumento",
+    "issued": _DOCUMENT + "Data",
+    "notes": _DOCUMENT + "Causale",
+    "currency": _DOCUMENT + "Divisa",
+    "total": _DOCUMENT + "ImportoTotaleDocumento",
+    "seller": _NAME.format(_CEDENTE),
+    "seller_mail": _CEDENTE + "Contatti/Email",
+    "phones": _CEDENTE + "Contatti/Telefono",
+    "buyer": _NAME.format(_CESSIONARIO),
+    "payee": _PAYMENT + "Beneficiario",
+    "reference": _PAYMENT + "CodicePagamento",
+    "amount": _PAYMENT + "ImportoPagamento",
+    "instalments": _PAYMENT + "ImportoPagamento",
+    "means": _PAYMENT + "ModalitaPagamento",
+    "accounts": _PAYMENT + "IBAN",
+    "bank": _PAYMENT + "BIC",
+    "due": _PAYMENT + "DataScadenzaPagamento",
+}
+# Its kinds of document and means of payment, as the UNTDID codes that the other formats use.
+_FATTURA_PA_CODES = {
+    **dict.fromkeys(("TD01", "TD02", "TD03", "TD05", "TD06", "TD24", "TD25"), "380"),
+    **dict.fromkeys(("MP09", "MP10", "MP11", "MP12", "MP16", "MP17", "MP19", "MP20", "MP21"), "49"),
+    "TD04": "381",
+    "MP05": "30",
+}
 _SYNTAXES = {
+    "http://ivaservizi.agenziaentrate.gov.it/docs/xsd/fatture/v1.2": _FATTURA_PA,
     "urn:oasis:names:specification:ubl:schema:xsd:Invoice-2": _UBL,
     "urn:oasis:names:specification:ubl:schema:xsd:CreditNote-2": _UBL,
     "urn:un:unece:uncefact:data:standard:CrossIndustryInvoice:100": _CII,
@@ -122,4 +156,20 @@ def read_einvoice(name: str, data: bytes) -> Fields | None:
             fields[field] += [text for element in found if (text := (element.text or "").strip())]
     if etree.QName(root).localname == "CreditNote":
         fields["type"] = ["381"]
+    if syntax is _FATTURA_PA:
+        _as_in_other_formats(fields)
     return fields
+
+
+def _as_in_other_formats(fields: Fields) -> None:
+    for party in ("seller", "buyer"):  # a person has a first and a last name
+        fields[party] = [" ".join(fields[party])]
+    for coded in ("type", "means"):
+        fields[coded] = [_FATTURA_PA_CODES.get(code, code) for code in fields[coded]]
+    # `amount` is the first instalment's.
+    fields["due"] = fields["due"][:1]
+    if len(fields["instalments"]) > 1:
+        fields["instalments"].append(fields["total"][0] if fields["total"] else "")
+    # One file may hold several invoices.
+    if len(fields["number"]) > 1:
+        fields["type"] = ["several"]

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from agent.gate.kind import File
-from agent.payments.bills.contents import contents_of
+from agent.payments.bills.contents import DOCUMENTS, PICTURES
 from agent.payments.bills.searches import explained
 from agent.payments.dropped import load
 from connectors.errors import Cancelled
+from connectors.mail.message import Mail
 from connectors.mail.parse import parse
 from desktop_app.commands import Call
 
@@ -38,10 +39,19 @@ def _fill(call: Call, file: File, row: dict[str, Any]) -> None:
         _fill_from_mail(call, file, row)
     elif statement := core.banks.read_statement(file.name, file.data):
         row["statement"] = statement.to_json()
-    elif bill := core.bills.reader.read_file(
-        file.name, file.data, core.bills.own(), cancel=call.progress.cancel
-    ):
-        row["bill"] = bill.summary_json()
+    else:
+        _fill_bills(call, file, row)
+        if not row["bill"]:
+            row["reason"] = _why_nothing(file)
+
+
+def _fill_bills(call: Call, source: Mail | File, row: dict[str, Any]) -> None:
+    contents = call.core.bills.read_now(source, call.progress.cancel)
+    for problem in contents.problems:
+        call.note(f"{row['file']}: {problem}")
+    bills = sorted((bill for bill, _ in contents.bills), key=lambda bill: bill.verdict == "no")
+    if bills:
+        row["bill"], *row["more_bills"] = (bill.summary_json() for bill in bills)
 
 
 def _fill_from_mail(call: Call, file: File, row: dict[str, Any]) -> None:
@@ -54,17 +64,18 @@ def _fill_from_mail(call: Call, file: File, row: dict[str, Any]) -> None:
         "new_text": mail.new_text,
         "attachments": [attachment.filename for attachment in mail.attachments],
     }
-    contents = contents_of(mail, core.bills.reader, core.bills.own(), ocr=True, cancel=call.progress.cancel)
-    for problem in contents.problems:
-        call.note(f"{row['file']}: {problem}")
-    bills = sorted((bill for bill, _ in contents.bills), key=lambda bill: bill.verdict == "no")
-    if bills:
-        row["bill"], *row["more_bills"] = (bill.summary_json() for bill in bills)
+    _fill_bills(call, mail, row)
     if call.arguments.triage:
         sorting = core.triage.sort(mail, call.progress)
         row |= {"triage": sorting.label, "confidence": round(sorting.confidence, 3), "why": sorting.reason}
         if not core.embedder.ready():
             call.note(f"{row['file']}: sorted without the sorting model, which could not be downloaded.")
+
+
+def _why_nothing(file: File) -> str:
+    if file.name.lower().endswith((*DOCUMENTS, *PICTURES, ".zip", ".txt")):
+        return "Sayso read it, and found neither a bill nor a bank statement."
+    return "It is no mail, and no kind of file that Sayso reads bills or bank statements from."
 
 
 def _is_mail(file: File) -> bool:
@@ -88,8 +99,8 @@ def _in_words(row: dict[str, Any]) -> str:
         lines += ["  Statement:", *_statement_lines(row["statement"])]
     if row["new_text"]:
         lines += ["", *(f"  {line}" for line in row["new_text"].strip().splitlines())]
-    if len(lines) == 1 and "error" not in row:
-        lines.append("  Neither a mail, a bill nor a bank statement.")
+    if "reason" in row:
+        lines.append(f"  {row['reason']}")
     return "\n".join(lines)
 
 

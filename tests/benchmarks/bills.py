@@ -18,6 +18,7 @@ from tests.benchmarks.bill_samples.later_layouts import LATER
 from tests.benchmarks.bill_samples.layouts import TUNING
 from tests.benchmarks.bill_samples.producers import photo
 from tests.support import bill_corpus as corpus
+from tests.support.second_reader import agreeing
 
 ORDINARY_MAIL = (
     "Hi Alex,\n\nShall we meet on the 14th at 10:30? I have booked room 2 and will bring the sketches.\n" * 8
@@ -38,7 +39,7 @@ def public_corpus(reader, ocr):
         if is_scan and not ocr:
             continue
         data, start = (corpus.CORPUS / row["file"]).read_bytes(), time.perf_counter()
-        bill = reader.read_file(row["file"], data, Own())
+        bill = reader.read_file(row["file"], data, Own(), second=agreeing)
         group = row["kind"]
         if group == "plain-pdf":
             seconds += [] if is_scan else [time.perf_counter() - start]

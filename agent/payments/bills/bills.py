@@ -1,8 +1,11 @@
 """Finds bills, keeps their ledger and queues their payments."""
 
 import hashlib
+import threading
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +16,14 @@ from agent.base.events import Events, Notice
 from agent.base.origin import Origin
 from agent.gate.audit import PERSON, SAYSO
 from agent.gate.gate import Gate, Proposal
+from agent.gate.kind import File
 from agent.mailbox.accounts import Accounts
 from agent.mailbox.mailbox import Mailbox
 from agent.mailbox.originals import Originals
 from agent.payments.bills import drafts, intake, ledger, receipts
 from agent.payments.bills.checks import Checks
-from agent.payments.bills.contents import contents_of
+from agent.payments.bills.choices import as_chosen_before
+from agent.payments.bills.contents import Contents, contents_of, contents_of_file
 from agent.payments.bills.hand_offs import HandOffs
 from agent.payments.bills.intake import Entered, Find
 from agent.payments.bills.ledger import Entry
@@ -28,6 +33,7 @@ from agent.payments.bills.settling import Expected, Settling, title_of
 from agent.payments.payers import PayerAccount, PayerAccounts
 from agent.payments.reading.bill import Bill, Own
 from agent.payments.reading.reader import BillReader
+from agent.payments.reading.second_reader import SecondReader
 from agent.policy.folders import Folders
 from agent.policy.policy import Policy
 from agent.store.bills import BillDocument, Standing, StoredBill, has_bill
@@ -59,6 +65,7 @@ class Bills:
         payers: PayerAccounts,
         searches: Searches,
         settling: Settling,
+        second_reader: SecondReader,
     ) -> None:
         self._database = database
         self._events = events
@@ -71,6 +78,7 @@ class Bills:
         self._payers = payers
         self._searches = searches
         self.reader = BillReader()
+        self.second_reader = second_reader
         self.hand_offs = HandOffs(self._gate)
         self._settling = settling
 
@@ -128,6 +136,12 @@ class Bills:
         bill = self.bill_in(mail)
         return bill.verdict != "no" if bill else None
 
+    def read_now(self, source: Mail | File, cancel: threading.Event | None) -> Contents:
+        """For somebody who is waiting. Stores nothing."""
+        read = contents_of if isinstance(source, Mail) else contents_of_file
+        second = partial(self.second_reader.opinion, urgent=True)
+        return read(source, self.reader, self.own(), ocr=True, second=second, cancel=cancel)  # type: ignore[arg-type]
+
     def document(self, bill_id: int) -> tuple[str, bytes] | None:
         """None for a bill in a mail's text, and for an old one whose file is gone."""
         bill = self.get(bill_id)
@@ -149,6 +163,7 @@ class Bills:
     def enter(self, find: Find) -> Entered:
         """What is marked to be queued waits for `queue_new`, since its receipt may be next in the pile."""
         with self._database.write() as session:
+            find = replace(find, bill=as_chosen_before(session, find.bill, find.sender.address.lower()))
             entered = intake.enter(session, find)
         bill, on = entered.bill, find.arrived.astimezone().date()
         if entered.what == "receipt" and bill.standing in ledger.UNSETTLED:

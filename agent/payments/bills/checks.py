@@ -1,12 +1,14 @@
 """The warnings about a payment. All of them come from the ledger and the cached mail."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import islice
 
 from agent.gate.kind import Caution
 from agent.mailbox.lookalike import imitated
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills import ledger
+from agent.payments.bills.choices import candidates
 from agent.payments.bills.history import PayeeHistory
 from agent.payments.bills.names import account_key, is_anybodys_link, link_host, payee_key, same_payee
 from agent.payments.bills.payment import Payment, day, faults, money
@@ -139,7 +141,7 @@ class Checks:
             if max(payment.date, ledger.today()) > payment.discount.deadline:
                 text = f"The discount only holds for payment by {day(payment.discount.deadline)}."
                 yield Caution("discount_expired", text, "discount")
-        elif bill and bill.amount and (payment.amount, currency) != (bill.amount, bill.currency or currency):
+        elif bill and bill.amount and not _is_as_billed(payment, bill):
             yield Caution(
                 "amount_differs", f"The bill asks for {money(bill.amount, bill.currency)}.", "amount"
             )
@@ -159,12 +161,16 @@ class Checks:
         if reading.verdict == "no" or collected:
             why_not = reading.reason if reading.verdict == "no" else collected
             yield Caution("not_payable", why_not, tick="I want to pay it all the same")
-        elif reading.verdict == "review" and reading.why != "disagreement":
+        elif reading.verdict == "review" and not _is_said_at_its_field(reading):
             asked_already = must_phone and reading.why == "account_changed"
             yield Caution("unsure", reading.reason, tick="" if asked_already else _TICKS.get(reading.why, ""))
         for name, values in reading.disagreements:
-            told = "; ".join(f"{value} in {SOURCES[source]}" for value, source in values)
             tick = "I have checked that the value above is the right one"
+            if offered := tuple(candidates(reading, name)):
+                text = f"The bill can be read in more than one way. Check the {name}."
+                yield Caution("readers_differ", text, name, tick=tick * (name == "amount"), choices=offered)
+                continue
+            told = "; ".join(f"{value} in {SOURCES[source]}" for value, source in values)
             yield Caution("sources_disagree", f"The bill disagrees with itself: {told}.", name, tick=tick)
         packed = iban.compact(self._payment.reference)
         looks_structured = (
@@ -172,6 +178,16 @@ class Checks:
         )
         if looks_structured and not iban.is_creditor_reference(packed):
             yield Caution("bad_reference", "The check digits of this RF reference are wrong.", "reference")
+
+
+def _is_as_billed(payment: Payment, bill: StoredBill) -> bool:
+    offered = map(Decimal, candidates(Bill.from_json(bill.reading), "amount"))
+    same_currency = payment.currency == (bill.currency or payment.currency)
+    return same_currency and (payment.amount == bill.amount or payment.amount in offered)
+
+
+def _is_said_at_its_field(reading: Bill) -> bool:
+    return reading.why == "disagreement" or bool(candidates(reading, reading.why.removeprefix("unsure_")))
 
 
 def _shown(holder: Bill | Payment) -> str:

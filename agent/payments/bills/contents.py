@@ -1,7 +1,9 @@
 """The bills in one mail: in its attachments, or else in what its author wrote."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePath
 
 from agent.gate.kind import File
@@ -9,8 +11,10 @@ from agent.payments.bills.covering import compared, source_of, with_covering_mai
 from agent.payments.bills.intake import SAYS_PAID, is_payable
 from agent.payments.bills.names import number_key
 from agent.payments.reading.bill import Bill, NeedsOcr, Own
-from agent.payments.reading.reader import BillReader
+from agent.payments.reading.reader import MAX_BYTES, BillReader
+from agent.payments.reading.second_reader import Second
 from connectors.child import ChildFailed
+from connectors.documents.archives import files_in, is_zip
 from connectors.errors import Cancelled, SaysoError
 from connectors.mail.message import Address, Mail
 
@@ -18,11 +22,12 @@ DOCUMENTS = (".pdf", ".xml")
 PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 BILL_WORDS = (
     "invoice", "bill", "rechnung", "mahnung", "zahlungserinnerung", "factu", "fattur", "honorai",
-    "declaratie", "recibo", "bolletta",
+    "declaratie", "recibo", "bolletta", "faktur", "fatura",
 )  # fmt: skip
 # Anything smaller is a logo.
 _SMALLEST_PHOTO = 10_000
 _MOST_ATTACHMENTS = 100
+_MOST_FORWARDS = 5
 
 
 @dataclass
@@ -40,28 +45,81 @@ def mentions_a_bill(text: str) -> bool:
 
 
 def contents_of(
-    mail: Mail, reader: BillReader, own: Own, *, ocr: bool, cancel: threading.Event | None = None
+    mail: Mail,
+    reader: BillReader,
+    own: Own,
+    *,
+    ocr: bool,
+    second: Second | None = None,
+    cancel: threading.Event | None = None,
 ) -> Contents:
     contents = Contents()
-    for file in _files(mail)[:_MOST_ATTACHMENTS]:
-        try:
-            if bill := reader.read_file(file.name, file.data, own, ocr=ocr, cancel=cancel):
-                _add(contents.bills, bill, file)
-        except NeedsOcr:
-            contents.awaits_ocr = True
-        except Cancelled:
-            raise
-        except SaysoError as error:
-            contents.reader_crashed |= isinstance(error, ChildFailed)
-            if mentions_a_bill(f"{file.name} {mail.subject} {mail.new_text[:5000]}"):
-                contents.problems.append(str(error) if file.name in str(error) else f"{file.name}: {error}")
+    read = partial(contents_of_file, reader=reader, own=own, ocr=ocr, second=second, cancel=cancel)
+    _gather(contents, _files(mail), read, mentions_a_bill(f"{mail.subject} {mail.new_text[:5000]}"))
     if contents.bills:
         bills, files = zip(*contents.bills, strict=True)
         contents.bills = list(zip(with_covering_mail(list(bills), mail, own), files, strict=True))
     elif not contents.awaits_ocr:
-        letter = reader.read_text(mail.new_text, own, sender=mail.sender, subject=mail.subject)
+        letter = reader.read_text(
+            mail.new_text, own, sender=mail.sender, subject=mail.subject, second=second, cancel=cancel
+        )
         contents.bills = [(letter, None)] if letter else []
     return contents
+
+
+def contents_of_file(
+    file: File,
+    reader: BillReader,
+    own: Own,
+    *,
+    ocr: bool,
+    second: Second | None = None,
+    cancel: threading.Event | None = None,
+) -> Contents:
+    """One bill at most, unless it is a zip. Raises if the file itself cannot be read."""
+    contents = Contents()
+    if is_zip(file.name, file.data):
+        packed = (
+            File(PurePath(name).name, data)
+            for name, data in files_in(file.data, _MOST_ATTACHMENTS, MAX_BYTES)
+        )
+        read = partial(contents_of_file, reader=reader, own=own, ocr=ocr, second=second, cancel=cancel)
+        _gather(contents, [one for one in packed if _may_be_a_bill(one, False)], read, True)
+        return contents
+    try:
+        if bill := reader.read_file(file.name, file.data, own, ocr=ocr, second=second, cancel=cancel):
+            contents.bills.append((bill, file))
+    except NeedsOcr:
+        contents.awaits_ocr = True
+    return contents
+
+
+def _gather(
+    contents: Contents, files: list[File], read: Callable[[File], Contents], about_a_bill: bool
+) -> None:
+    for file in files[:_MOST_ATTACHMENTS]:
+        is_worth_telling = about_a_bill or mentions_a_bill(file.name)
+        try:
+            found = read(file)
+        except Cancelled:
+            raise
+        except SaysoError as error:
+            contents.reader_crashed |= isinstance(error, ChildFailed)
+            if is_worth_telling:
+                contents.problems.append(str(error) if file.name in str(error) else f"{file.name}: {error}")
+            continue
+        for bill, part in found.bills:
+            _add(contents.bills, bill, part or file)
+        contents.awaits_ocr |= found.awaits_ocr
+        contents.reader_crashed |= found.reader_crashed
+        contents.problems += found.problems if is_worth_telling else []
+
+
+def _may_be_a_bill(file: File, about_a_bill: bool) -> bool:
+    suffix = PurePath(file.name).suffix.lower()
+    if suffix in PICTURES:
+        return mentions_a_bill(file.name) or (about_a_bill and len(file.data) >= _SMALLEST_PHOTO)
+    return suffix in DOCUMENTS or (file.data.startswith(b"%PDF") and suffix != ".zip")
 
 
 def seller_of(mail: Mail, own: Own) -> Address:
@@ -69,22 +127,18 @@ def seller_of(mail: Mail, own: Own) -> Address:
     return Address("", "") if mail.sender.address.lower() in own.addresses else mail.sender
 
 
-def _files(mail: Mail, *, nested: bool = False) -> list[File]:
+def _files(mail: Mail, depth: int = 0) -> list[File]:
     from connectors.mail.parse import UnreadableMail, parse  # late: the parser is large
 
     files = []
     # Each holiday photo would otherwise cost seconds of text recognition.
     about_a_bill = mentions_a_bill(f"{mail.subject} {mail.new_text[:5000]}") or len(mail.new_text) < 40
     for name, content_type, data in mail.attachments:
-        suffix = PurePath(name).suffix.lower()
-        if suffix in DOCUMENTS or data.startswith(b"%PDF"):
-            files.append(File(name, data))
-        elif suffix in PICTURES:
-            if mentions_a_bill(name) or (about_a_bill and len(data) >= _SMALLEST_PHOTO):
-                files.append(File(name, data))
-        elif content_type == "message/rfc822" and not nested and mail.nature != "bounce":
+        if _may_be_a_bill(file := File(name, data), about_a_bill) or is_zip(name, data):
+            files.append(file)
+        elif content_type == "message/rfc822" and depth < _MOST_FORWARDS and mail.nature != "bounce":
             try:
-                files += _files(parse(data), nested=True)
+                files += _files(parse(data), depth + 1)
             except UnreadableMail:
                 continue
     return files

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from agent.base import clock
 from agent.gate.kind import File
 from agent.payments.bills.bills import Bills
-from agent.payments.bills.contents import DOCUMENTS, PICTURES, mentions_a_bill
+from agent.payments.bills.contents import DOCUMENTS, PICTURES, contents_of_file, mentions_a_bill
 from agent.payments.bills.intake import RECENT, Find
 from agent.payments.bills.searches import Searches, explained
-from agent.payments.reading.bill import NeedsOcr
 from agent.payments.reading.reader import MAX_BYTES, BillReader
 from agent.policy.folders import Folders
 from agent.policy.policy import Policy
@@ -55,7 +54,7 @@ class FolderFinder:
         finished = self._searches.finished(with_ocr=not self._policy.reason_to_wait())
         for path in self._folders.files():
             suffix = path.suffix.lower()
-            if not (suffix in DOCUMENTS or (suffix in PICTURES and _is_named_like_a_bill(path))):
+            if not (suffix in DOCUMENTS or (suffix in (*PICTURES, ".zip") and _is_named_like_a_bill(path))):
                 continue
             try:
                 status = path.stat()
@@ -78,12 +77,14 @@ class FolderFinder:
         ocr = worth_ocr and not self._policy.reason_to_wait()
         try:
             file = File(path.name, path.read_bytes())
-            if bill := self._reader.read_file(
-                file.name, file.data, bills.own(), ocr=ocr, cancel=progress.cancel
-            ):
-                bills.enter(Find(bill, one.came, file, path=str(path), before_sayso=one.is_old))
-        except NeedsOcr:
-            search.awaits_ocr = worth_ocr
+            second = None if one.is_old else bills.second_reader.opinion
+            found = contents_of_file(
+                file, self._reader, bills.own(), ocr=ocr, second=second, cancel=progress.cancel
+            )
+            search.awaits_ocr = found.awaits_ocr and worth_ocr
+            search.problem = "" if one.is_old else " ".join(found.problems)
+            for bill, part in found.bills:
+                bills.enter(Find(bill, one.came, part, path=str(path), before_sayso=one.is_old))
         except OSError:
             return
         except (Cancelled, Unavailable):

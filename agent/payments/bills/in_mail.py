@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from sqlalchemy import text
 from sqlmodel import col, func, or_, select
@@ -47,6 +47,14 @@ class _Start(NamedTuple):
         return mail.arrived < (self.inbox if mail.in_inbox else self.elsewhere)
 
 
+class _LeftToTheJob(Exception):
+    pass
+
+
+def _leave_to_the_job(*_: object) -> NoReturn:
+    raise _LeftToTheJob
+
+
 class MailFinder:
     def __init__(
         self,
@@ -74,7 +82,7 @@ class MailFinder:
         self._cached_mails = 0
 
     def read_inbox(self, account: Account, recent: list[StoredMail]) -> None:
-        """Leaves scans, and the old mail that it has no time for, to the job."""
+        """Leaves scans, what needs the model, and old mail that it has no time for, to the job."""
         searches = self._searches
         since, untouched = self._start_of(account), searches.untouched([mail.key for mail in recent])
         deadline = time.monotonic() + _SECONDS_FOR_OLD_MAIL
@@ -160,6 +168,8 @@ class MailFinder:
                     if not (mail := self._fetched(stored)):
                         continue
                     self._look_into(mail, stored, since.is_after(stored), own, search, job)
+                except _LeftToTheJob:
+                    continue
                 except (Cancelled, Unavailable):
                     raise
                 except Exception as error:
@@ -193,7 +203,11 @@ class MailFinder:
             return
         ocr = bool(job and mail.attachments) and not self._policy.reason_to_wait()
         reader, cancel = (self._slow_reader, job.cancel) if job else (bills.reader, None)
-        contents = contents_of(mail, reader, own, ocr=ocr, cancel=cancel)
+        # The model takes seconds for a bill: too long for years of history, or to keep the inbox waiting.
+        second = None if is_old else bills.second_reader.opinion
+        if second and not job and bills.second_reader.ready():
+            second = _leave_to_the_job
+        contents = contents_of(mail, reader, own, ocr=ocr, second=second, cancel=cancel)
         for bill, file in contents.bills:
             bills.enter(Find(bill, stored.arrived, file, stored.key, None, seller_of(mail, own), is_old))
         search.awaits_ocr, search.crashes = contents.awaits_ocr, int(contents.reader_crashed)

@@ -18,6 +18,12 @@ _SHARED_HOSTS = frozenset(
      "venmo", "intuit", "xero", "freshbooks", "waveapps"}
 )  # fmt: skip
 
+_SCHEMES = (
+    (r"(\d{3}-\d{3}) (\d+)", ("BSB", "Account number")),
+    (r"BPAY (\d+) (\d+)", ("BPAY biller code", "BPAY reference")),
+    (r"([A-Z]{4}0[A-Z0-9]{6}) (\d+)", ("IFSC", "Account number")),
+)
+
 
 def link_host(account: str) -> str | None:
     found = _LINK.search(account)
@@ -42,7 +48,9 @@ def account_key(account: str | None) -> str:
         return account.lower()
     if british := _BRITISH_IBAN.fullmatch(packed):
         return british[1] + british[2]
-    if re.fullmatch("[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}", packed):
+    if re.fullmatch(
+        "(?:[A-Z]{2}[0-9]{2}|[A-Z]{4}0)[A-Z0-9]{10,30}", packed
+    ):  # an IBAN, or an IFSC with its account
         return packed
     return re.sub("[^0-9]", "", packed) or packed
 
@@ -59,6 +67,9 @@ def account_parts(iban: str, account: str) -> dict[str, str]:
         return {"IBAN": iban}
     if link_host(account):
         return {"Payment link": account}
+    for shape, labels in _SCHEMES:
+        if found := re.fullmatch(shape, account):
+            return dict(zip(labels, found.groups(), strict=True))
     numbers = re.findall(r"[0-9]{2}[- ][0-9]{2}[- ][0-9]{2}\b|[0-9]+", account)
     if len(numbers) == 2 and (label := {6: "Sort code", 9: "Routing number"}.get(len(compact(numbers[0])))):
         return {label: compact(numbers[0]), "Account number": numbers[1]}

@@ -1,4 +1,4 @@
-"""Where the money is to go: IBANs, British and American accounts, and payment links."""
+"""Where the money is to go: IBANs, domestic accounts, and payment links."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,11 @@ _NEXT_NUMBER = re.compile(r"[\s,/]+([0-9]{8})(?!\d)")
 _BARE_SORT_CODE = re.compile(rf"(?<![\d-])\d\d-\d\d-\d\d(?={_NEXT_NUMBER.pattern})")
 _ROUTING = re.compile(r"[\s:.#]*(?:\([a-z /]+\)[\s:]*)?(?:is )?([0-9]{9})(?![\d-])")
 _BRITISH_NUMBER = re.compile(r"[\s:.#]*(?:is )?([0-9]{4} ?[0-9]{4})(?![\d-]| \d{4})")
-_AMERICAN_NUMBER = re.compile(r"[\s:.#]*(?:is )?([0-9](?:[0-9]|[ -](?=[0-9]{3})){4,20})(?![\w-])")
+_ANY_NUMBER = re.compile(r"[\s:.#]*(?:is )?([0-9](?:[0-9]|[ -](?=[0-9]{3})){4,20})(?![\w-])")
+_BSB = re.compile(r"[\s:.#]*(?:is )?([0-9]{3}[- ]?[0-9]{3})(?![\d-])")
+_IFSC = re.compile(r"[\s:.#-]*([a-z]{4}0[a-z0-9]{6})\b")
+_BILLER = re.compile(r"[\s:.#]*([0-9]{4,10})(?![\d-])")
+_UPI = re.compile(r"[\s:.#-]*([a-z0-9._-]{2,60}@[a-z]{2,20})(?![\w.])")
 _LINK = re.compile(r"(?:https?://|(?<![\w@./-])(?:www|pay|paypal(?=\.me))\.)[^\s<>\"]{4,2000}")
 _LINK_TAIL = re.compile(r"(?!https?:|www\.|\d{1,2}\n)(?=\S*[\d/=_])[\w/=&?%.#-]+\n")
 _NEAR_ROWS = 4
@@ -37,8 +41,16 @@ def valid_iban(text: str) -> str | None:
     )
 
 
-def domestic_account(bank: str, number: str) -> dict[str, str] | None:
+def domestic_account(bank: str, number: str, scheme: str = "") -> dict[str, str] | None:
     bank, number = (re.sub("[ -]", "", part) for part in (bank, number))
+    if not number.strip("0") or not bank.strip("0"):
+        return None  # a template's placeholder
+    if scheme == "bsb":
+        return {"BSB": f"{bank[:3]}-{bank[3:]}", "Account number": number}
+    if scheme == "ifsc":
+        return {"IFSC": bank.upper(), "Account number": number}
+    if scheme == "bpay":
+        return {"BPAY code": bank, "BPAY reference": number}
     if re.fullmatch("[0-9]{6}", bank) and re.fullmatch("[0-9]{8}", number):
         return {"Sort code": f"{bank[:2]}-{bank[2:4]}-{bank[4:]}", "Account number": number}
     if re.fullmatch("[0-9]{4,17}", number) and rtn.is_valid(bank):
@@ -171,7 +183,10 @@ def _labelled(sheet: Sheet, label: str, shape: re.Pattern[str]) -> list[Found[st
 def _note_domestic(reading: Reading, sheet: Sheet) -> bool:
     for label, bank_shape, number_shape in (
         ("sort_code", _SORT_CODE, _BRITISH_NUMBER),
-        ("routing_number", _ROUTING, _AMERICAN_NUMBER),
+        ("routing_number", _ROUTING, _ANY_NUMBER),
+        ("bsb", _BSB, _ANY_NUMBER),
+        ("ifsc", _IFSC, _ANY_NUMBER),
+        ("bpay", _BILLER, _ANY_NUMBER),
     ):
         banks = _labelled(sheet, label, bank_shape)
         if label == "sort_code" and "£" in sheet.text:
@@ -179,7 +194,7 @@ def _note_domestic(reading: Reading, sheet: Sheet) -> bool:
         if not banks:
             continue
         bank, row = banks[0], sheet.cell_at(banks[0].start).row
-        numbers = _labelled(sheet, "account_number", number_shape)
+        numbers = _labelled(sheet, "bpay_reference" if label == "bpay" else "account_number", number_shape)
         if bare := _NEXT_NUMBER.match(sheet.folded, bank.end):
             numbers.append(Found(bare[1], *bare.span(1)))
         # The customer's number with the seller is also called "account number", but stands elsewhere.
@@ -189,7 +204,7 @@ def _note_domestic(reading: Reading, sheet: Sheet) -> bool:
         number = min(near, key=lambda each: abs(each.start - bank.end))
         if says("payers_account", sheet.before(min(bank.start, number.start))):
             continue
-        if not (fields := domestic_account(bank.value, number.value)):
+        if not (fields := domestic_account(bank.value, number.value, label)):
             reading.objections.add("bad_account")
             continue
         iban = reading.values.get("iban", "")
@@ -198,12 +213,20 @@ def _note_domestic(reading: Reading, sheet: Sheet) -> bool:
         )
         if differs or len({each.value.replace(" ", "") for each in near}) > 1:
             reading.objections.add("several_accounts")
-        reading.values["account_fields"] = fields
+        _note_account(reading, sheet, fields, min(bank.start, number.start), max(bank.end, number.end))
         reading.account_start = bank.start
-        where = sheet.place(min(bank.start, number.start), max(bank.end, number.end))
-        reading.note("account", " ".join(fields.values()), where)
+        return True
+    for upi in _labelled(sheet, "upi", _UPI)[:1]:
+        _note_account(reading, sheet, {"UPI": upi.value}, upi.start, upi.end)
         return True
     return False
+
+
+def _note_account(reading: Reading, sheet: Sheet, fields: dict[str, str], start: int, end: int) -> None:
+    reading.values["account_fields"] = fields
+    # Bare numbers would be taken for a bank account.
+    scheme = "BPAY " if "BPAY code" in fields else ""
+    reading.note("account", scheme + " ".join(fields.values()), sheet.place(start, end))
 
 
 def _note_link(reading: Reading, sheet: Sheet) -> None:

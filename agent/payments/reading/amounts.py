@@ -9,7 +9,7 @@ from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.sums import Sum, has_words
 from agent.payments.reading.words import says, words
 from agent.text.dates import find_dates
-from agent.text.money import CURRENCY, currency_code
+from agent.text.money import CURRENCY, SHARED_SIGNS, currency_code
 
 _LOWERS = ("paid", "deduction")
 _MAX_TOTALS = 60
@@ -189,6 +189,9 @@ def note_amount(reading: Reading, sheet: Sheet, sums: list[Sum]) -> None:
             ]
     elif total:
         rivals += _loose_ends(total, sums)
+    elif not any(each.kind == "tax" and each.value for each in sums):
+        # A seller who charges no tax ends on the net amount.
+        chosen = total = next((each for each in reversed(sums) if each.kind == "net"), None)
     paid = [each for each in sums if each.kind == "paid" and each.value]
     if not chosen:
         # A receipt may name only what was paid, and a short note only one sum.
@@ -319,7 +322,11 @@ def _currency(sheet: Sheet, chosen: Sum, sums: list[Sum]) -> str | None:
     named = [each.money.currency for each in sums if each.value == chosen.value]
     anywhere = Counter(currency_code(sign) for sign in CURRENCY.findall(sheet.folded))
     in_label = [currency_code(sign) for sign in CURRENCY.findall(chosen.label)]
-    only = [code for code in anywhere if code != "$"] if len(anywhere.keys() - {"$"}) == 1 else []
+    only = (
+        [code for code in anywhere if code not in SHARED_SIGNS]
+        if len(anywhere.keys() - SHARED_SIGNS) == 1
+        else []
+    )
     on_sums = {each.money.currency for each in sums} - {None}
     choices = [
         chosen.money.currency,
@@ -329,10 +336,4 @@ def _currency(sheet: Sheet, chosen: Sum, sums: list[Sum]) -> str | None:
         *(on_sums if len(on_sums) == 1 else ()),
         *only,
     ]
-    currency = next(filter(None, choices), None)
-    if currency != "$":
-        return currency
-    dollars = [
-        code for code in (*choices, *anywhere) if code in ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN")
-    ]
-    return dollars[0] if dollars else None if says("other_dollars", sheet.folded) else "USD"
+    return next(filter(None, choices), None)

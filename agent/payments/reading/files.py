@@ -1,11 +1,12 @@
 """Opens a file and reads every source in it. Runs in the reader's child process."""
 
+import re
 from dataclasses import replace
 from pathlib import PurePath
 
 from agent.payments.reading.account_numbers import valid_iban
 from agent.payments.reading.bill import Bill, NeedsOcr, Own, Place
-from agent.payments.reading.mail import read_plain
+from agent.payments.reading.page import PageReading, for_second_reading
 from agent.payments.reading.payment_codes import read_code
 from agent.payments.reading.printed import read_printed
 from agent.payments.reading.reading import Reading
@@ -13,6 +14,8 @@ from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.structured import read_structured
 from agent.payments.reading.verdict import decide
 from agent.payments.reading.words import says
+from agent.text.letters import fold
+from agent.text.money import find_money
 from connectors import child
 from connectors.decoding import as_text
 from connectors.documents.codes import qr_codes
@@ -33,7 +36,8 @@ _FEWEST_WORDS = 12
 _FEWEST_PIXELS = 100
 
 
-def read_file(name: str, data: bytes, own: Own, ocr: bool) -> Bill | None:
+def read_file(name: str, data: bytes, own: Own, ocr: bool) -> Bill | PageReading | None:
+    """A PageReading still needs its second reader."""
     if not data:
         raise SaysoError(f"{name} is empty.", "Ask the sender for a new copy.")
     match _format(name, data):
@@ -46,7 +50,7 @@ def read_file(name: str, data: bytes, own: Own, ocr: bool) -> Bill | None:
             fields = read_einvoice(name, data)
             return _bill([read_structured(fields, own)], Sheet.of_text("", "text"), own) if fields else None
         case "text" if len(data) <= MAX_TEXT_BYTES:
-            return read_plain(as_text(data), own)
+            return _bill([], Sheet.of_text(as_text(data), "text"), own)
     return None
 
 
@@ -78,12 +82,12 @@ def _format(name: str, data: bytes) -> str | None:
     return {".pdf": "pdf", ".txt": "text", ".text": "text", ".md": "text", "": "text"}.get(suffix)
 
 
-def _read_pdf(name: str, pdf: Pdf, own: Own, ocr: bool) -> Bill | None:
+def _read_pdf(name: str, pdf: Pdf, own: Own, ocr: bool) -> Bill | PageReading | None:
     embedded = (read_einvoice(name, xml) for xml in pdf.attachments(".xml", MAX_XML_BYTES))
     readings = [read_structured(fields, own) for fields in embedded if fields]
     numbers = range(min(len(pdf), MAX_PAGES))
     pages = [pdf.words(number) for number in numbers]
-    scans = [n for n in numbers if len(pages[n].words) < _FEWEST_WORDS and _is_drawn(pdf, n, pages[n])]
+    scans = [n for n in numbers if _is_drawn(pdf, n, pages[n]) or _is_scrambled(pages[n])]
     sheet = Sheet.of_pages(pages, "ocr" if pdf.has_hidden_text(0) and pdf.is_scan(0) else "text")
     announced = {
         cell.page
@@ -106,16 +110,30 @@ def _read_pdf(name: str, pdf: Pdf, own: Own, ocr: bool) -> Bill | None:
     return _bill(readings, sheet, own, "too_long") if len(pdf) > MAX_PAGES else _bill(readings, sheet, own)
 
 
-def _bill(exact: list[Reading], sheet: Sheet, own: Own, *objections: str) -> Bill | None:
+def _bill(exact: list[Reading], sheet: Sheet, own: Own, *objections: str) -> Bill | PageReading | None:
     printed = read_printed(sheet, own)
     printed.objections.update(objections)
     if any(iban in map(valid_iban, own.ibans) for each in exact for iban in each.ibans):
         printed.objections.add("own_account")
-    return decide(exact, printed, sheet)
+    return decide(exact, printed, sheet) if exact else for_second_reading(printed, sheet, own)
 
 
 def _is_drawn(pdf: Pdf, number: int, page: Page) -> bool:
+    if len(page.words) >= _FEWEST_WORDS:
+        return False
     return pdf.is_scan(number) or (not page.words and pdf.code_area(number) is not None)
+
+
+def _is_scrambled(page: Page) -> bool:
+    """A font with a broken character map draws well, and gives other letters or signs that are none."""
+    text = fold(" ".join(word.text for word in page.words))
+    if len(page.words) < _FEWEST_WORDS or any(find_money(text)):
+        return False
+    latin = re.findall("[a-z]", text)
+    lacks_vowels = len(latin) > len(text) / 3 and sum(letter in "aeiouy" for letter in latin) < 0.3 * len(
+        latin
+    )
+    return lacks_vowels or sum(map(str.isalnum, text)) < 0.4 * len(text.replace(" ", ""))
 
 
 def _codes_in(pdf: Pdf, number: int, area: Area) -> list[Reading]:
@@ -138,7 +156,7 @@ def _code(content: bytes, where: Place) -> list[Reading]:
     return [reading]
 
 
-def _read_picture(name: str, data: bytes, own: Own, ocr: bool) -> Bill | None:
+def _read_picture(name: str, data: bytes, own: Own, ocr: bool) -> Bill | PageReading | None:
     picture = open_picture(name, data)
     if min(picture.size) < _FEWEST_PIXELS:
         return None

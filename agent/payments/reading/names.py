@@ -26,6 +26,8 @@ _DOMAIN = re.compile(r"(?:@|www\.|https?://)((?:[a-z0-9-]+\.)+)[a-z]{2,}")
 _POSTCODE = re.compile(
     r"\b\d{4,5}(?: ?[a-z]{2})? [a-z]{3}|\b[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}\b|\b[a-z]{2},? \d{5}\b"
 )
+# "Transfer it to NAME, IBAN …" names the account's holder as a label would.
+_PAY_TO = r"{}[^\n\t]{0,40}? (?:to|an|aan)(?= [^\n\t\d]{3,70}\b(?:iban|sort code)\b)"
 _LABELS = ("no_name", "number_label", "issued_label", "due_label", "sort_code", "reference_label")
 _SURE, _LEAD = 3, 1.5
 _MAX_NAMES = 300
@@ -131,6 +133,12 @@ def _block_names(sheet: Sheet, cell: Cell, label_end: int) -> list[Found[str]]:
     return [found] if found and label_end == cell.end else []
 
 
+def customers_on(sheet: Sheet) -> list[str]:
+    """The names under a label such as "Bill to". A bare "to" also heads the slip that goes to the seller."""
+    labels = [(cell, end) for cell, end in _label_cells(sheet, "buyer") if end - cell.start > 4]
+    return [found.value for cell, end in labels[:20] for found in _block_names(sheet, cell, end)]
+
+
 def _stack_around(sheet: Sheet, start: int | None) -> list[Cell]:
     """The block of an account that stands under its label. What is beside such a block is another column."""
     if start is None or not sheet.pages or (account := sheet.cell_at(start)).start != start:
@@ -172,6 +180,7 @@ class _Scores:
             for cell, end in _label_cells(sheet, "bare_holder")
             if is_near(cell) and (sheet.folded[end - 1] == ":" or cell in stack or len(sheet.row(cell)) < 4)
         ]
+        holders += [match.end() for match in words("paying", _PAY_TO).finditer(sheet.prose)]
         slip = words("return_slip").search(sheet.folded)
         for label_end in holders[:20]:
             cell = sheet.cell_at(label_end - 1)
@@ -334,3 +343,4 @@ def note_payee(reading: Reading, sheet: Sheet, own: Own, sender: Address | None,
         reading.objections.add("maybe_own")
     where = sheet.place(found.start, found.end) if found.start >= 0 else Place("mail", quote=found.value)
     reading.note("payee", found.value, where)
+    reading.payee_holds_account = bool(holders)

@@ -6,6 +6,7 @@ from agent.payments.reading import standing
 from agent.payments.reading.account_numbers import note_destination
 from agent.payments.reading.amounts import is_changed_in_words, note_amount
 from agent.payments.reading.bill import Own
+from agent.payments.reading.currencies import note_currency
 from agent.payments.reading.names import note_payee
 from agent.payments.reading.reading import Reading
 from agent.payments.reading.references import note_number, note_reference
@@ -17,8 +18,6 @@ from agent.payments.reading.words import says, words
 from agent.text.letters import fold
 from connectors.mail.message import Address
 
-_EURO_IBAN = re.compile("AT|BE|BG|CY|DE|EE|ES|FI|FR|GR|HR|IE|IT|LT|LU|LV|MC|MT|NL|PT|SI|SK")
-_HOME_CURRENCIES = {"Sort code": "GBP", "Routing number": "USD"}
 _PHONE = r"{}[ .:]*(?:(?:no|nr|number)[ .:]*)?\t?(\+?\(?\d[\d ()./-]{5,20}\d)"
 
 
@@ -53,11 +52,8 @@ def read_printed(sheet: Sheet, own: Own, sender: Address | None = None, subject:
 
     note_reference(reading, sheet)
     note_payee(reading, sheet, own, sender, subject)
-    if "currency" not in values and "$" not in sheet.text:
-        by_account = _HOME_CURRENCIES.get(next(iter(values.get("account_fields", ())), ""))
-        reading.note("currency", by_account or ("EUR" if _EURO_IBAN.match(values.get("iban", "")) else None))
-    in_dollars = values.get("currency") == "USD"
-    terms = Terms(sheet, None if "currency" not in values else in_dollars and not reading.ibans)
+    note_currency(reading, sheet, values.get("currency"))
+    terms = Terms(sheet, month_first(reading))
     discount = terms.discount(values["amount"], [each.money for each in sums]) if "amount" in values else None
     for name, found in (("issued", terms.issued), ("due", terms.due()), ("discount", discount)):
         if found:
@@ -65,6 +61,12 @@ def read_printed(sheet: Sheet, own: Own, sender: Address | None = None, subject:
     phones = words("phone", _PHONE).findall(sheet.folded)
     values["phones"] = tuple(dict.fromkeys(phones))[:5]
     return reading
+
+
+def month_first(reading: Reading) -> bool | None:
+    """How the bill's country writes dates, if its currency tells."""
+    currency = reading.values.get("currency")
+    return None if currency in (None, "CAD") else currency == "USD" and not reading.ibans
 
 
 def _kind(sheet: Sheet, titles: list[str], subject: str, reading: Reading, asks_for_sum: bool) -> str:

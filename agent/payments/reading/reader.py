@@ -2,13 +2,17 @@
 
 import re
 import threading
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
 from agent.payments.reading.bill import Bill, NeedsOcr, Own
+from agent.payments.reading.second_reader import Second
 from connectors.child import SILENT_SECONDS, SLOW_SECONDS, ParserChild, TooMuchMemory
 from connectors.errors import SaysoError
 from connectors.idle_child import IdleChild
 from connectors.mail.message import Address
+
+if TYPE_CHECKING:
+    from agent.payments.reading.page import PageReading
 
 __all__ = ["BillReader", "NeedsOcr", "Own"]
 
@@ -30,19 +34,33 @@ class BillReader(IdleChild):
         super().__init__(ParserChild("bill reader"), _IDLE_SECONDS)
 
     def read_file(
-        self, name: str, data: bytes, own: Own, *, ocr: bool = True, cancel: threading.Event | None = None
+        self,
+        name: str,
+        data: bytes,
+        own: Own,
+        *,
+        ocr: bool = True,
+        second: Second | None = None,
+        cancel: threading.Event | None = None,
     ) -> Bill | None:
         """None for what is no invoice or credit note. Raises NeedsOcr for a scan or photo if `ocr` is off."""
         try:
-            bill = self._call("read_file", name, data, own, False, cancel=cancel)
+            found = self._call("read_file", name, data, own, False, cancel=cancel)
         except NeedsOcr:
             if not ocr:
                 raise
-            bill = self._call("read_file", name, data, own, True, cancel=cancel, seconds=SLOW_SECONDS)
-        return cast(Bill | None, bill)
+            found = self._call("read_file", name, data, own, True, cancel=cancel, seconds=SLOW_SECONDS)
+        return _settled(found, second, cancel)
 
     def read_text(
-        self, text: str, own: Own, *, sender: Address | None = None, subject: str = ""
+        self,
+        text: str,
+        own: Own,
+        *,
+        sender: Address | None = None,
+        subject: str = "",
+        second: Second | None = None,
+        cancel: threading.Event | None = None,
     ) -> Bill | None:
         """Reads what a mail's author wrote, without quotations."""
         if len(text) > MAX_TEXT or not _DIGIT.search(text):
@@ -52,7 +70,7 @@ class BillReader(IdleChild):
             return None
         from agent.payments.reading.mail import read_mail
 
-        return read_mail(text, own, sender, subject)
+        return _settled(read_mail(text, own, sender, subject), second, cancel)
 
     def render_page(self, name: str, data: bytes, page: int, width: int) -> bytes:
         """A PNG of a page, counted from 0."""
@@ -82,3 +100,13 @@ class BillReader(IdleChild):
                 return child.call(target, name, data, *args, timeout=seconds, cancel=cancel)
             except TooMuchMemory as error:
                 raise TooMuchMemory(f"{name} needs too much memory to read.", error.advice) from None
+
+
+def _settled(
+    found: "Bill | PageReading | None", second: Second | None, cancel: threading.Event | None
+) -> Bill | None:
+    if found is None or isinstance(found, Bill):
+        return found
+    from agent.payments.reading.agreement import agreed  # late: the word lists are large
+
+    return agreed(found, second(found, cancel) if second else None)

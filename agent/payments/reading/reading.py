@@ -17,7 +17,13 @@ class Reading:
     ibans: list[str] = field(default_factory=list)
     account_start: int | None = None
     names_payers_account: bool = False
+    payee_holds_account: bool = False
+    rival_places: dict[str, Place] = field(default_factory=dict)
     rivals: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def names_an_account(self) -> bool:
+        return bool(self.values.keys() & {"iban", "account"})
 
     def note(self, name: str, value: Any, place: Place | None = None) -> None:
         if value is not None and value != "":

@@ -17,6 +17,7 @@ _FULL_STOP = re.compile(r"(?<!\S)(\S{1,200})[.!?] (?=[A-ZÀ-Ý¿])")
 _ABBREVIATION = re.compile(r"\d\d?|\W*(?:[a-z]\.)*[a-z]")
 _BREAK = re.compile(r"[\t\n]")
 _FIGURE = re.compile(r"\D{0,5}[\d.,' ]+[.,]\d\d\D{0,5}")
+_BROKEN_FIGURE = re.compile(r"(?:[A-Z]{3} ?|[^\w\s] ?)?\d{1,3}(?:[.,] \d{3})+[.,] ?\d\d\D{0,4}")
 _REACH = 220
 
 
@@ -254,4 +255,17 @@ def _cells(row: list[Word], gap: float = 0.75) -> list[list[Word]]:
         if word.x0 - last.x1 > gap * height:
             cells.append([])
         cells[-1].append(word)
-    return cells
+    return list(map(_with_whole_figure, cells))
+
+
+def _with_whole_figure(cell: list[Word]) -> list[Word]:
+    """Type with a gap after its commas breaks 2,400.00 into two words."""
+    if not 1 < len(cell) < 6 or not _BROKEN_FIGURE.fullmatch(" ".join(word.text for word in cell)):
+        return cell
+    whole = [cell[0]]
+    for word in cell[1:]:
+        if re.search(r"\d[.,]$", whole[-1].text):
+            whole[-1] = whole[-1]._replace(text=whole[-1].text + word.text, x1=word.x1)
+        else:
+            whole.append(word)
+    return whole

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 
 from agent.payments.reading.sheet import Cell, Sheet, around
 from agent.payments.reading.words import says, words
+from agent.text.money import CURRENCY
 
 # The more particular first, since "credit invoice" and "pro forma invoice" contain "invoice".
 _KINDS = ("pro_forma", "credit_note", "correction", "reminder", "receipt", "not_a_bill", "invoice")
@@ -36,6 +37,8 @@ def titles(sheet: Sheet) -> list[tuple[str, Cell]]:
         if not (title := _as_title(sheet.says(cell)[:120], large, capitals)):
             continue
         kind, rest = title
+        if not large and kind == "receipt" and any(_SUM.search(sheet.says(each)) for each in sheet.row(cell)):
+            continue  # a line of the calculation, such as last month's "payment received"
         # "Quote no.: 12" in an invoice's head refers to another document.
         refers = ":" in rest[:12] or (not re.search(r"\d", rest) if rest else _is_label(sheet, cell))
         if kind == "not_a_bill" and has_number and not large and (refers or rest):
@@ -55,8 +58,7 @@ def titles(sheet: Sheet) -> list[tuple[str, Cell]]:
 
 def _as_title(text: str, large: bool, capitals: bool) -> tuple[str, str] | None:
     """The kind that the text names, and what follows that word."""
-    if re.fullmatch(r"(?:[a-z] ){4,}[a-z]", text):
-        text = text.replace(" ", "")
+    text = re.sub(r"^(?:[a-z] ){4,}[a-z]\b", lambda spaced: spaced[0].replace(" ", ""), text)
     bare = words("title_prefix", r"^(?:{} )+").sub("", text)
     for kind in _KINDS:
         if match := words(kind).match(bare) or words(kind).match(text):
@@ -147,8 +149,16 @@ def _debit(flow: str, asks: bool) -> str:
         not says("unreal", lead) and not says("surcharge", lead + rest) and "?" not in rest
         for lead, _, rest in _mentions(flow, "debited")
     )
+    hints = _facts(flow, "debit_hint")
     is_creditor = _CREDITOR_ID.search(flow) and not says("transfer", flow)
-    return "maybe_debit" if hedged or is_creditor or _facts(flow, "debit_hint") else ""
+    return (
+        "maybe_debit" if hedged or is_creditor or any(not _heads_an_offer(flow, one) for one in hints) else ""
+    )
+
+
+def _heads_an_offer(flow: str, sentence: str) -> bool:
+    following = flow.partition(sentence)[2].lstrip().partition("\n")[0]
+    return len(sentence.split()) <= 3 and not re.search(r"[\d:.]", sentence) and says("unreal", following)
 
 
 def _labels_a_sum(sheet: Sheet, sentence: str) -> bool:
@@ -172,5 +182,7 @@ def _stamps(sheet: Sheet, name: str) -> Iterator[Cell]:
             continue  # the English word, not "payée"
         neighbours = f"{sheet.says(sheet.beside(cell))} {sheet.says(sheet.under(cell))}"
         shouts = not sheet.pages and len(sheet.row(cell)) == 1 and sheet.text[cell.start : cell.end].isupper()
+        if CURRENCY.fullmatch(sheet.says(sheet.beside(cell))):
+            continue  # a box to be filled in
         if shouts or cell.height > 1.4 * sheet.usual_height or not _SUM.search(neighbours):
             yield cell

@@ -37,7 +37,7 @@ _REVIEW = {
     "account_changed": "The bill announces new bank details. Phone the payee on a number you already had.",
     "bad_code": "The payment code breaks the rules for such codes.",
     "bad_iban": "An IBAN on the bill fails its check.",
-    "bad_account": "The routing number on the bill fails its check.",
+    "bad_account": "The bank or account number on the bill is not a valid one.",
     "bad_reference": "The payment reference fails its check.",
     "correction": "This corrects an earlier invoice. Check what you paid for that one.",
     "pro_forma": "This is a pro forma invoice. Pay it only if you agreed to pay in advance.",
@@ -55,8 +55,9 @@ _REVIEW = {
     "cut_link": "The payment link seems to go on in the next line. Check that it is whole.",
     "no_currency": "The currency is not clear.",
     "unsure_payee": "It is not clear who is to be paid. Check the name.",
-    "too_long": "The file is very long, and only its first pages were read.",
     "scanned": "This was read from a picture. Compare the amount and the account with the page.",
+    "one_reader": "The language model could not check this bill. Compare the values with the page.",
+    "too_long": "The file is very long, and only its first pages were read.",
 }
 # An e-invoice or a code settles what the page's words left in doubt.
 _DOUBTS_OF_LAYOUT = {
@@ -245,6 +246,8 @@ def _places(bill: Bill, readings: list[Reading], sheet: Sheet) -> dict[str, list
         for name, place in reading.places.items():
             if _compact(str(reading.values[name])) == _compact(str(getattr(bill, name))):
                 places.setdefault(name, []).append(place)
+        for name, place in reading.rival_places.items():
+            places.setdefault(name, []).append(place)
     if bill.reference and bill.reference == bill.number and "reference" not in places:
         places["reference"] = places["number"]
     for name in _LOCATED:

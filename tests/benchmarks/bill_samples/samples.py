@@ -2,11 +2,11 @@
 
 import random
 
-from agent.payments.reading import files
 from agent.payments.reading.mail import read_mail
 from connectors.mail.message import Address
 from tests.benchmarks.bill_samples.content import CASES, Content, book
 from tests.benchmarks.bill_samples.facts import COUNTRIES, OWN, Facts, Sample
+from tests.support.second_reader import by_the_rules, read_by_the_rules
 
 
 def samples(families, wordings, count, seed=1):
@@ -28,8 +28,9 @@ def samples(families, wordings, count, seed=1):
 
 def read(sample):
     if sample.pdf:
-        return files.read_file("bill.pdf", sample.pdf, OWN, False)
-    return read_mail(sample.text, OWN, Address(sample.sender, f"mail@{sample.facts.domain}"), sample.subject)
+        return read_by_the_rules("bill.pdf", sample.pdf, OWN, False)
+    sender = Address(sample.sender, f"mail@{sample.facts.domain}")
+    return by_the_rules(read_mail(sample.text, OWN, sender, sample.subject))
 
 
 def wrong_fields(sample, bill):

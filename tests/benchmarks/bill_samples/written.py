@@ -16,6 +16,7 @@ from agent.payments.bills.contents import contents_of
 from connectors.mail.parse import parse
 from tests.benchmarks.bill_samples import producers
 from tests.benchmarks.bill_samples.facts import OWN, grouped
+from tests.support.second_reader import agreeing
 
 ROUNDS = sorted((Path(__file__).parent / "rounds").glob("*.txt"))
 PAGES = [producers.qt_pdf, producers.reportlab_pdf]
@@ -61,11 +62,13 @@ def written(path):
         yield Written(name, expected, payment, body)
 
 
-def read(reader, sample, producer):
+def read(reader, sample, producer, second=agreeing):
     data = producer(sample.text)
     if not sample.is_mail:
-        return reader.read_file("bill", data, OWN)
-    return next((bill for bill, _ in contents_of(parse(data), reader, OWN, ocr=False).bills), None)
+        return reader.read_file("bill", data, OWN, second=second)
+    return next(
+        (bill for bill, _ in contents_of(parse(data), reader, OWN, ocr=False, second=second).bills), None
+    )
 
 
 def is_right(sample, bill):

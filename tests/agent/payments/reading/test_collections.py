@@ -3,10 +3,10 @@
 import pytest
 
 from agent.payments.reading.bill import Own
-from agent.payments.reading.files import read_file
 from agent.payments.reading.reader import BillReader
 from tests.benchmarks.bill_samples import producers, written
 from tests.support import bill_corpus as corpus
+from tests.support.second_reader import read_by_the_rules as read_file
 
 
 @pytest.mark.skipif(not corpus.CORPUS.exists(), reason="the public corpus is absent")

@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 from agent.payments.reading.bill import Bill, Own
-from agent.payments.reading.files import read_file
 from tests.support.bill_papers import IBAN, INVOICE, OTHER_IBAN, epc, page, ubl
+from tests.support.second_reader import read_by_the_rules as read_file
 
 WITHOUT_REQUEST = [*INVOICE[:5], "Due date: 17 March 2026", INVOICE[6]]
 
