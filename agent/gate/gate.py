@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
 
 from agent.base import clock
 from agent.base.events import Events, Notice
@@ -23,6 +23,12 @@ from connectors.errors import SaysoError, Unavailable
 from connectors.visible import valid
 
 log = logging.getLogger(__name__)
+# Built once, since a listing asks it for each item.
+_LAST_WITH_INTENT = (
+    select(Action)
+    .where(col(Action.intent) == bindparam("intent"), col(Action.state).in_(MAYBE_HAPPENED))
+    .order_by(col(Action.id).desc())
+)
 
 
 @dataclass(frozen=True)
@@ -140,7 +146,7 @@ class Gate:
         with self.database.read() as session:
             action = session.get_one(Action, action_id)
             content = states.content_of(session, action)
-            repeats = self._repeats(session, action)
+            repeats = self._repeats(session, action) if action.state in LIVE else []
         review = Review(action, self.kinds[action.kind], content, View(action.summary, [], {}), [])
         if not content.payload:  # erased with its account
             return review
@@ -328,11 +334,7 @@ class Gate:
         )
 
     def _repeats(self, session: Session, action: Action) -> list[Caution]:
-        earlier = session.exec(
-            select(Action)
-            .where(Action.intent == action.intent, col(Action.state).in_(MAYBE_HAPPENED))
-            .order_by(col(Action.id).desc())
-        ).first()
+        earlier = session.exec(_LAST_WITH_INTENT, params={"intent": action.intent}).first()
         if earlier is None:
             return []
         past = self.kinds[earlier.kind].past

@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from sqlmodel import Session
+
 from agent.base import clock
 from agent.gate import audit
 from agent.gate.gate import Review
@@ -12,7 +14,7 @@ from agent.payments.bills.bills import Bills
 from agent.policy.policy import Policy
 from agent.policy.rules import Facts, Rule
 from agent.store.database import Database
-from agent.store.tables import State
+from agent.store.tables import AuditEntry, State
 
 USUAL_SECONDS, SLOWED_SECONDS = 1.0, 4.0
 _VERY_FAST_SECONDS = 2.0
@@ -40,13 +42,19 @@ class Safeguards:
         return SLOWED_SECONDS if len(hasty) == _A_RUN_OF else USUAL_SECONDS
 
     def by_rules(self, review: Review) -> list[Caution]:
-        rules = [
-            r for r in self._policy.rules.all() if r.then.refuse or r.then.closer_look or r.then.must_edit
-        ]
+        rules = self._database.remember(self._tightening_rules)
         facts = self._facts_about(review) if rules else None
         return [
             c for rule in rules if facts and rule.when.holds_for(facts) for c in self._demands(rule, review)
         ]
+
+    def _tightening_rules(self, _: Session) -> list[Rule]:
+        return [
+            r for r in self._policy.rules.all() if r.then.refuse or r.then.closer_look or r.then.must_edit
+        ]
+
+    def _last_miss(self, _: Session) -> list[AuditEntry]:
+        return audit.latest(self._database, 1, events=[MISSED])
 
     def _demands(self, rule: Rule, review: Review) -> list[Caution]:
         yours = f"Your rule for “{rule.when}”"
@@ -64,7 +72,7 @@ class Safeguards:
         return bool(audit.latest(self._database, 1, review.action.id, events=["edited"]))
 
     def after_a_miss(self, review: Review) -> list[Caution]:
-        missed = audit.latest(self._database, 1, events=[MISSED])
+        missed = self._database.remember(self._last_miss)
         if review.action.state != State.WAITING or not missed or _age(missed[0].at) > _AFTER_A_MISS:
             return []
         text = "A planted error got past you recently, so for a few days Sayso asks for a closer look."

@@ -5,6 +5,8 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
+from sqlmodel import Session
+
 from agent.gate.kind import Attempt, Caution, Changes, Content, Field, Kind, Outcome, View
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.banks.banks import Banks
@@ -182,6 +184,9 @@ class PaymentKind(Kind):
         return _handed_off(payment)
 
     def _payer_choices(self) -> dict[str, Any]:
+        return self._database.remember(self._read_payers)
+
+    def _read_payers(self, _: Session) -> dict[str, Any]:
         return {f"{one.holder}, {iban.grouped(one.iban)}": one for one in self._payers.all()}
 
     def _payer_faults(self, payment: Payment) -> dict[str, str]:

@@ -1,7 +1,7 @@
-"""What the ledger knows of a payee, gathered once for all their bills that wait."""
+"""What the checks need of the ledger, gathered once for all the payments that wait."""
 
 from collections import defaultdict
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -36,6 +36,32 @@ class PayeeHistory:
     def largest(self, currency: str, but: int) -> list[Decimal]:
         """The amounts of their three largest bills besides this one."""
         return [amount for amount, bill_id in self._amounts.get(currency, [])[:4] if bill_id != but][:3]
+
+
+class Billed(NamedTuple):
+    id: int
+    number_key: str
+    dated: date
+    standing: Standing
+    amount: Decimal | None
+    currency: str
+
+
+class BillIndex:
+    """Each bill that is or was to be paid, of any payee, in the order of arrival."""
+
+    def __init__(self, session: Session) -> None:
+        self.by_number: dict[str, list[Billed]] = defaultdict(list)
+        self.by_terms: dict[tuple[str, Decimal | None, str], list[Billed]] = defaultdict(list)
+        """Under each account's key, the amount and the reference."""
+        names = ("id", "number_key", "dated", "standing", "amount_text", "currency", "accounts", "reference")
+        query = select(*(getattr(StoredBill, name) for name in names)).order_by(col(StoredBill.arrived))
+        for row in session.exec(query.where(StoredBill.standing != Standing.NOT_TO_PAY)):
+            amount = Decimal(row.amount_text) if row.amount_text else None
+            bill = Billed(row.id, row.number_key, row.dated, row.standing, amount, row.currency)
+            self.by_number[row.number_key].append(bill)
+            for account in row.accounts:
+                self.by_terms[account, amount, row.reference].append(bill)
 
 
 class Made(NamedTuple):

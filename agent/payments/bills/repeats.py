@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 from decimal import Decimal
 
-from sqlmodel import Float, Session, cast, col, or_
-
 from agent.gate.kind import Caution
-from agent.payments.bills import ledger
-from agent.payments.bills.history import Made, PayeeHistory, PaymentIndex
+from agent.payments.bills.history import Billed, BillIndex, Made, PayeeHistory, PaymentIndex
 from agent.payments.bills.names import account_key
 from agent.payments.bills.payment import Payment
 from agent.store.bills import Standing, StoredBill
@@ -35,15 +32,14 @@ def repeats(
     """The gravest first."""
     if bill and bill.standing == Standing.PAID:
         yield Caution("duplicate", f"This bill is already paid. {bill.note}", tick=NOT_PAID)
-    with database.read() as session:
-        twins = _twins(session, action, payment, bill, theirs)
+    twins = _twins(database.remember(BillIndex), action, payment, bill, theirs)
     others = theirs.bills if bill and bill.reading["is_reminder"] else theirs.reminders
     reminded = [
         one
         for one in others
         if bill and one.id != bill.id and (_may_remind(bill, one) or _may_remind(one, bill))
     ]
-    bill_ids = [one.id for one in (*twins, *reminded, bill) if one]
+    bill_ids = [one.id for one in twins] + [one.id for one in (*reminded, bill) if one]
     alike = _payments_alike(database.remember(PaymentIndex), action, payment, bill_ids)
     for earlier in alike:
         if earlier.state in MAYBE_HAPPENED:
@@ -70,25 +66,19 @@ def repeats(
 
 
 def _twins(
-    session: Session, action: Action, payment: Payment, bill: StoredBill | None, theirs: PayeeHistory
-) -> list[StoredBill]:
+    bills: BillIndex, action: Action, payment: Payment, bill: StoredBill | None, theirs: PayeeHistory
+) -> list[Billed]:
     """Other bills that may be this one again. Numbers alone repeat between sellers."""
     dated = bill.dated if bill else action.created_at.date()
     number, account = bill.number_key if bill else "", account_key(payment.destination)
-    near = (
-        (col(StoredBill.reference) == payment.reference)
-        & (cast(StoredBill.amount_text, Float) == float(payment.amount))
-        & col(StoredBill.dated).between(dated - _LESS_THAN_A_MONTH, dated + _LESS_THAN_A_MONTH)
-    )
-
-    def is_twin(one: StoredBill) -> bool:
-        if number and one.number_key == number:
-            return one.amount == payment.amount or one.id in theirs.ids
-        return account in one.accounts and abs(one.dated - dated) < _LESS_THAN_A_MONTH
-
-    others = (StoredBill.id != (bill.id if bill else 0), StoredBill.standing != Standing.NOT_TO_PAY)
-    alike = or_(near, StoredBill.number_key == number) if number else near
-    return list(filter(is_twin, ledger.bills_where(session, alike, *others)))
+    same_number = bills.by_number.get(number, []) if number else []
+    twins = [one for one in same_number if one.amount == payment.amount or one.id in theirs.ids]
+    twins += [
+        one
+        for one in bills.by_terms.get((account, payment.amount, payment.reference), [])
+        if abs(one.dated - dated) < _LESS_THAN_A_MONTH
+    ]
+    return [one for one in dict.fromkeys(twins) if not bill or one.id != bill.id]
 
 
 def _may_remind(reminder: StoredBill, invoice: StoredBill) -> bool:
