@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, cast
 
 from sqlalchemy import text
-from sqlmodel import col, func, or_, select
+from sqlmodel import Session, col, func, or_, select
 
 from agent.mailbox.accounts import Accounts
 from agent.mailbox.entries import DELETED
@@ -32,7 +32,6 @@ FORWARD = re.compile(r"\s*(fwd?|wg|tr|rv|enc|doorst|转发)\s?[:：]", re.I)
 class Mailbox:
     def __init__(self, cache: Database, accounts: Accounts) -> None:
         self._cache = cache
-        self._correspondents: tuple[object, list[Address]] = None, []
         self._accounts = accounts
 
     def get(self, key: str) -> StoredMail | None:
@@ -163,15 +162,7 @@ class Mailbox:
 
     def known_correspondents(self) -> list[Address]:
         """Everyone the person has written to, the most frequent first."""
-        people = select(func.max(Recipient.name), Recipient.address).group_by(Recipient.address)
-        with self._cache.read() as session:
-            # Each mail in the queue asks for them, and a sum is far quicker than the grouping.
-            stamp = tuple(session.exec(select(func.count(), func.sum(Recipient.mail_id))).one())
-            known_at, known = self._correspondents
-            if stamp != known_at:
-                known = [Address(*row) for row in session.exec(people.order_by(func.count().desc()))]
-                self._correspondents = stamp, known
-        return list(known)
+        return list(self._cache.remember(_correspondents))
 
     def bounces_since(self, when: datetime) -> list[StoredMail]:
         """Those that name the mail that came back. A warning of a delay is not among them."""
@@ -229,3 +220,8 @@ class Mailbox:
 def _gist(mail: StoredMail) -> tuple[str, str, str]:
     """The same for one mail in two accounts."""
     return mail.sender, mail.subject, mail.preview
+
+
+def _correspondents(session: Session) -> list[Address]:
+    people = select(func.max(Recipient.name), Recipient.address).group_by(Recipient.address)
+    return [Address(*row) for row in session.exec(people.order_by(func.count().desc()))]

@@ -12,6 +12,7 @@ BENCHMARKS = {
     "app": "app",
     "mcp": "mcp",
     "scale": "scale",
+    "queue": "long_queue",
     "backup": "backup",
     "bills": "bills",
     "drafts": "drafts --timing 4",
