@@ -68,6 +68,7 @@ class Background:
         self._deadlines = Worker("deadlines", core.questions.expire_overdue)
         self._jobs = Worker("jobs", core.scheduler.run_due)
         self._reminders = Worker("reminders", core.reminders.raise_due)
+        self._snoozes = Worker("snoozes", core.snoozes.end_due)
         self._storage = Worker("storage", self._look_for_room)
         runs = [self._requests, self._unattended]
         self._woken_by = {
@@ -76,6 +77,7 @@ class Background:
             "mail": [self._inbox],
             "knowledge": [self._inbox],
             "bills": [self._inbox],  # a mail is sorted again once its bill has been read
+            "inbox": [self._snoozes],
             "jobs": [self._jobs],
             "storage": [self._storage],
             "reminders": [self._reminders],

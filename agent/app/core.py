@@ -30,6 +30,11 @@ from agent.calendar.scheduling import Scheduling
 from agent.drafting.new_mail import Composer
 from agent.drafting.voices import Voices
 from agent.gate.gate import Gate
+from agent.inbox.handling import Handling
+from agent.inbox.marking import Marking
+from agent.inbox.overview import Overview
+from agent.inbox.promises import Promises
+from agent.inbox.snoozes import Snoozes
 from agent.llm.models import Models
 from agent.mailbox.accounts import Accounts
 from agent.mailbox.mailbox import Mailbox
@@ -61,6 +66,7 @@ from agent.policy.confidence import Confidence
 from agent.policy.folders import Folders
 from agent.policy.policy import Policy
 from agent.replies import reply
+from agent.replies.awaited import AwaitedAnswers
 from agent.replies.bounces import Bounces
 from agent.replies.drafts import Drafts
 from agent.replies.editing import Editing
@@ -103,6 +109,7 @@ class Core:
         self._build_calendar()
         self._build_features()
         self._build_replies_and_tidying()
+        self._build_inbox()
         self._build_ask()
         self._build_oversight()
         self._join()
@@ -223,7 +230,8 @@ class Core:
         self.editing = Editing(
             accounts, mailbox, self.models, self.library, self.knowledge, self._voices, letters
         )
-        self.follow_ups = FollowUps(database, gate, accounts, mailbox, self.syncer, policy)
+        self.awaited = AwaitedAnswers(database, events, accounts, mailbox, self.triage.asks_in)
+        self.follow_ups = FollowUps(database, gate, accounts, mailbox, self.syncer, policy, self.awaited)
         self.bounces = Bounces(database, gate, mailbox)
 
         self._mover = moving.MailMover(self.cache, events, self.journal, accounts, mailbox)
@@ -241,9 +249,20 @@ class Core:
             self.filing,
         )
 
+    def _build_inbox(self) -> None:
+        database, events, accounts, mailbox = self.database, self.events, self.accounts, self.mailbox
+        self.marking = Marking(self.settings, events, accounts, mailbox, self._mover)
+        self.snoozes = Snoozes(database, events, mailbox)
+        self.promises = Promises(database, events, mailbox, lambda *reminder: self.reminders.add(*reminder))
+        kept = self.snoozes, self.awaited, self.promises
+        self.overview = Overview(database, self.cache, accounts, mailbox, *kept)
+        self.handling = Handling(
+            self.gate, self.runner, self.journal, self.replies, self.mail_actions, self.marking, *kept
+        )
+
     def _build_ask(self) -> None:
         database, events, mailbox, models = self.database, self.events, self.mailbox, self.models
-        self.reminders = reminders.Reminders(database, events, self.runner, self.journal)
+        self.reminders: reminders.Reminders = reminders.Reminders(database, events, self.runner, self.journal)
         files = FileChooser(self.embedder, self.folders, self.library)
         mailing = partial(Mailing, self.accounts, mailbox, self._voices, models, self.replies, files)
         paying = partial(Paying, database, mailbox, self.embedder, self.payers, self.bills, self.dropped)
@@ -284,7 +303,9 @@ class Core:
 
     def _join(self) -> None:
         for kind in (
-            MailKind(self.accounts, self.mailbox, self.syncer, self.agenda.freshen_for),
+            MailKind(
+                self.accounts, self.mailbox, self.syncer, self.agenda.freshen_for, self.marking.after_sending
+            ),
             InvitationReplyKind(self.accounts, self.mailbox, self.syncer, self.invitations, self.agenda),
             PaymentKind(self.database, self.mailbox, self.payers, self.bills, self.matcher, self.banks),
             DeleteMailKind(self._mover, self.events, self.reply_starter.stop_asking_about),
@@ -328,6 +349,7 @@ class Core:
                 self.reply_starter.drop_answered,
                 self.follow_ups.withdraw_answered,
                 self.bounces.report,
+                self.snoozes.end_due,
             ],
             # Sorting needs to know of bills, and rules and replies need the sorting.
             readers=[
@@ -339,6 +361,7 @@ class Core:
                 self.tidying.apply_rules,
                 self.reply_starter.start_replies,
             ],
+            last=[self.awaited.update, self.promises.update],
         )
         self.passes = Passes(self._passes(), self.inbox)
         for job in (*self.passes.jobs, *self._jobs_of_the_tray()):

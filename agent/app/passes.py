@@ -78,12 +78,14 @@ class Inbox:
         syncer: Syncer,
         first: Sequence[Callable[[], object]],
         readers: Sequence[InboxReader],
+        last: Sequence[Callable[[], object]],
     ) -> None:
         self._accounts = accounts
         self._mailbox = mailbox
         self._syncer = syncer
         self._first = first
         self._readers = readers
+        self._last = last
 
     def consider(self) -> None:
         problems = _Problems()
@@ -92,6 +94,9 @@ class Inbox:
                 step()
         while self._read_once(problems):  # each time afresh, so that mail that came meanwhile goes first
             pass
+        for step in self._last:
+            with problems.noting("Reading your sent mail"):
+                step()
         problems.raise_if_any()
 
     def _read_once(self, problems: _Problems) -> bool:

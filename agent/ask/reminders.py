@@ -83,16 +83,17 @@ class Reminders:
             title = "Sayso found no future time in that. Try “Friday at 3pm” or “15 March”."
         return self._set(steps, text, due)
 
-    def _set(self, steps: Steps, text: str, due: datetime) -> str:
-        def store() -> str:
-            with self._database.write() as session:
-                session.merge(Reminder(key=steps.run.key, text=text, due=due))
-            told = f"Reminder set for {moments.in_words(due)}: {text.splitlines()[0][:_LONGEST_TITLE]}"
-            self._journal.record(SKILL, told, {"key": steps.run.key})
-            self._events.changed.emit("reminders")
-            return told
+    def add(self, key: str, text: str, due: datetime) -> str:
+        """Returns what was done, in words. The same key sets no second reminder."""
+        with self._database.write() as session:
+            session.merge(Reminder(key=key, text=text, due=due))
+        told = f"Reminder set for {moments.in_words(due)}: {text.splitlines()[0][:_LONGEST_TITLE]}"
+        self._journal.record(SKILL, told, {"key": key})
+        self._events.changed.emit("reminders")
+        return told
 
-        return steps.do("set", store, CODE, str).value
+    def _set(self, steps: Steps, text: str, due: datetime) -> str:
+        return steps.do("set", lambda: self.add(steps.run.key, text, due), CODE, str).value
 
     def remind(self, steps: Steps) -> str:
         run, choices = steps.run, (Choice("Done", "done"), *_LATER)

@@ -85,11 +85,13 @@ class MailKind(Kind):
         mailbox: Mailbox,
         syncer: Syncer,
         before_sending: Callable[[Action], None] = lambda _: None,
+        after_sending: Callable[[Action], None] = lambda _: None,
     ) -> None:
         self._before_sending = before_sending
         self._accounts = accounts
         self._mailbox = mailbox
         self._syncer = syncer
+        self._after_sending = after_sending
 
     def show(self, content: Content) -> View:
         return self.view_of(letter_in(content), to_drafts=_to_drafts(content))
@@ -214,6 +216,7 @@ class MailKind(Kind):
     def finish(self, action: Action, content: Content) -> None:
         if not _to_drafts(content):
             self._syncer.file_in_sent(self._account(content), _message_id(content), content.payload)
+            self._after_sending(action)
 
     def reconcile(self, action: Action, content: Content) -> Outcome | None:
         account, message_id = self._account(content), _message_id(content)

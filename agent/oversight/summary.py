@@ -214,7 +214,7 @@ class Summaries:
             summary = self.since(self._next_starts())
             if headline := summary.headline():
                 self._journal.record(JOB, f"Daily summary: {headline}.", {"since": summary.since.isoformat()})
-                self._events.notice.emit(Notice("Your daily summary", f"{headline}.", page="Summary"))
+                self._events.notice.emit(Notice("Your daily summary", f"{headline}.", page="Inbox"))
         return ""  # the journal has it
 
     def undo(self, data: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from sqlmodel import col, func, or_, select
 
 from agent.base import clock
 from agent.store.database import Database
+from agent.store.inbox import Snooze
 from agent.store.tables import Action, Question, QuestionState, State
 
 
@@ -28,7 +29,7 @@ class Item:
         return f"{self.table[0]}{self.id}"
 
 
-def waiting(database: Database) -> list[Item]:
+def waiting(database: Database, *, with_snoozed: bool = False) -> list[Item]:
     """Reads only the listed columns, so that it stays quick with thousands of items."""
     soon = clock.now() + timedelta(hours=1)
     about = col(Action.context)["about"].as_string()
@@ -53,4 +54,7 @@ def waiting(database: Database) -> list[Item]:
             Item("question", number, "question", title, text, since, deadline < soon, run_id)
             for number, title, text, since, deadline, run_id in session.exec(questions)
         ]
+        snoozes = [] if with_snoozed else session.exec(select(Snooze.items).where(Snooze.until > clock.now()))
+        hidden = {name for names in snoozes for name in names}
+    items = [item for item in items if item.pressing or item.name not in hidden]
     return sorted(items, key=lambda item: (not item.pressing, item.since, item.id))

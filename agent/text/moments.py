@@ -10,12 +10,12 @@ from agent.text.time_words import compiled, words_of
 _MORNING = time(9)
 
 
-def take(words: str) -> tuple[datetime | None, str]:
+def take(words: str, written: datetime | None = None) -> tuple[datetime | None, str]:
     """The moment named, and the words without it. None if there is none, or it is past or unclear.
 
     Of two days the first counts: "tomorrow that the rent is due on Friday".
     """
-    now = clock.now().astimezone()
+    now = (written or clock.now()).astimezone()
     found = spoken_times(words, now, ahead=True)
     day = next((one for one in found if one.day or one.impossible), None)
     hour = day if day and _hour(day) else next((one for one in found if _hour(one) and not one.day), None)

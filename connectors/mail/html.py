@@ -103,7 +103,7 @@ class _Look(NamedTuple):
 def html_to_text(html: str) -> str:
     """Quoted mail gets ">" marks, and a link its target in angle brackets."""
     tags = html.count("<")
-    depth = _depth(html, tags) if tags > 500 or len(html) > 50_000 else tags // 2
+    depth = nesting_of(html, tags) if tags > 500 or len(html) > 50_000 else tags // 2
     if depth > MAX_DEPTH:
         raise UnreadableMail(_TOO_COMPLEX)
     document = LexborHTMLParser(html)
@@ -114,7 +114,7 @@ def html_to_text(html: str) -> str:
     return _lay_out("".join(pieces))
 
 
-def _depth(html: str, tags: int) -> int:
+def nesting_of(html: str, tags: int) -> int:
     """An HTML parser's time grows with the square of the nesting, so this is estimated beforehand."""
     if tags > MAX_TAGS:
         raise UnreadableMail(_TOO_COMPLEX)

@@ -16,6 +16,7 @@ _NAMES = {
     "trash": TRASH_NAMES.split("|"),
 }
 _NO_LABEL = {r"\noselect", r"\nonexistent", r"\sent", r"\drafts", r"\trash", r"\junk", r"\flagged"}
+FLAGGED, SEEN, ANSWERED = rb"\Flagged", rb"\Seen", rb"\Answered"
 _HEAD_BYTES = 256 * 1024
 _UIDS_PER_COMMAND = 500
 
@@ -125,11 +126,14 @@ class Rearranger:
     def flagged(self) -> set[int]:
         return self.imap.search("FLAGGED")
 
-    def flag(self, uids: Collection[int], on: bool) -> None:
+    def unseen(self) -> set[int]:
+        return self.imap.search("UNSEEN")
+
+    def flag(self, uids: Collection[int], on: bool, flags: Collection[bytes] = (FLAGGED,)) -> None:
         for some in _in_runs(uids):
             with self.imap._explaining():
                 change = self._client.add_flags if on else self._client.remove_flags
-                change(some, [rb"\Flagged"], silent=True)
+                change(some, list(flags), silent=True)
 
     def next_uid(self, folder: str) -> Selected:
         """Selects a folder, and fills in its next UID where the server does not tell it."""

@@ -5,7 +5,8 @@ A window's code is imported when it is first shown, which keeps the start quick.
 
 import importlib
 from collections.abc import Callable
-from functools import cached_property
+from datetime import datetime
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from agent.app.core import Core
 from agent.policy.rules import Rule, Then, When
 from agent.runs.queue import waiting
 from agent.store.tables import State
-from desktop_app.widgets.basic import bring_forward, confirm
+from desktop_app.widgets.basic import bring_forward, confirm, tell
 from desktop_app.widgets.files import open_path
 from desktop_app.widgets.options import Options
 from desktop_app.widgets.tasks import in_background, on_gui_thread
@@ -48,9 +49,16 @@ class Windows(QObject):
     # From one window to another
 
     def show_main(self, page: str | None = None) -> None:
+        """`page` may also name a section of Activity or Settings."""
         if page:
-            self.main_window.open_page(page)
+            self.open_page(page)
         bring_forward(self.main_window)
+
+    def open_page(self, title: str) -> Any:
+        for page, sections in (("Activity", self.activity_sections()), ("Settings", self.sections())):
+            if title in sections:
+                return self.open_page(page).open_section(title)
+        return self.main_window.open_page(title)
 
     def review(self, item: str | None = None) -> None:
         """Only ever at the person's request: the dialog does not take focus by itself."""
@@ -59,6 +67,17 @@ class Windows(QObject):
     def follow(self, run_id: int) -> None:
         """Opens the dialog on whatever this run asks or drafts."""
         self.dialog.open_on_run(run_id)
+
+    def write(self, forwarded_key: str | None = None) -> None:
+        from desktop_app.mail.compose import ComposeWindow
+
+        core = self.core
+        forwarded = core.mailbox.get(forwarded_key) if forwarded_key else None
+        bring_forward(
+            ComposeWindow(
+                core.accounts, core.composer, core.mailbox, self, self.watcher, self.main_window, forwarded
+            )
+        )
 
     def ask(self) -> None:
         bring_forward(self.ask_window)
@@ -75,22 +94,31 @@ class Windows(QObject):
 
         in_background(self, count, decide, lambda _: QApplication.exit())
 
-    def show_settings(self, section: str) -> None:
-        self.show_main("Settings")
-        self.main_window.pages["Settings"].open_section(section)  # type: ignore[attr-defined]
-
     def open_source(self, source: dict[str, Any]) -> None:
         if source["type"] == "item":
             self.review(source["name"])
+        elif source["type"] == "settings":
+            self.show_main(source["section"])
         elif source["type"] == "file":
             open_path(Path(source["path"]))
         else:
-            title = {"mail": "Mail", "bill": "Bills", "run": "Scratchpad"}[source["type"]]
+            title = {"mail": "Inbox", "bill": "Bills", "run": "Scratchpad"}[source["type"]]
             self.show_main(title)
-            self.main_window.pages[title].reveal(source.get("key") or source["id"])  # type: ignore[attr-defined]
+            self.open_page(title).reveal(source.get("key") or source["id"])
 
     def open_from_any_thread(self, window: str) -> None:
         on_gui_thread(self, {"main": self.show_main, "review": self.review, "ask": self.ask}[window])
+
+    def snooze(self, at: QWidget, item: str, done: Callable[[], object]) -> None:
+        from desktop_app.mail.snooze_menu import ask_until
+
+        def snooze(until: datetime) -> None:
+            lines = [line for line in self.core.overview.sections().needs_you if item in line.items]
+            self.core.handling.snooze(lines, until)
+
+        ask_until(
+            at, lambda until: in_background(at, partial(snooze, until), lambda _: done(), partial(tell, at))
+        )
 
     def welcome(self) -> None:
         self._open_wizard(self.main_window, first_run=True)
@@ -99,20 +127,19 @@ class Windows(QObject):
         self._open_wizard(parent, first_run=False)
 
     def _open_wizard(self, parent: QWidget, *, first_run: bool) -> None:
-        from desktop_app.shell.wizard import Wizard
+        from desktop_app.settings.account_form import AccountForm
+        from desktop_app.shell.status_panel import Problems, WorkUnderWay
+        from desktop_app.shell.wizard import Wizard, WizardParts
 
-        Wizard(
-            self.core.accounts,
-            self.background,
-            self.core.events,
-            self.core.secrets,
-            self.core.settings,
-            self,
-            self.options,
-            self.watcher,
-            parent,
-            first_run=first_run,
-        ).open()
+        core, background, watcher = self.core, self.background, self.watcher
+        parts = WizardParts(
+            AccountForm(core.accounts, core.events, core.settings),
+            {"Your documents": self.folder_settings, "Your calendar": self.calendar_settings},
+            lambda: (WorkUnderWay(background, watcher), Problems(background, self, watcher)),
+            partial(waiting, core.database),
+            core.secrets, self, self.options, watcher,
+        )  # fmt: skip
+        Wizard(parts, parent, first_run=first_run).open()
 
     def edit_rule(self, parent: QWidget, rule: Rule) -> None:
         from desktop_app.settings.rule_editor import RuleEditor
@@ -139,18 +166,24 @@ class Windows(QObject):
 
     @cached_property
     def main_window(self) -> "MainWindow":
-        from desktop_app.shell.main_window import MainWindow
+        from desktop_app.review.outgoing import Outgoing
+        from desktop_app.shell.help import HelpMenu
+        from desktop_app.shell.main_window import MainWindow, Surroundings
+        from desktop_app.shell.status_panel import Problems, StateLine, WorkUnderWay
 
-        return MainWindow(
-            self.background,
-            self.core.gate,
-            self.core.home,
-            self.core.policy,
-            self.demo,
-            self,
-            self.watcher,
-            self.pages(),
+        core, background, watcher = self.core, self.background, self.watcher
+        outgoing = Outgoing(core.gate, core.policy, watcher)
+        outgoing.undone.connect(self.review)
+        around = Surroundings(
+            StateLine(background, core.policy, watcher),
+            WorkUnderWay(background, watcher),
+            Problems(background, self, watcher),
+            outgoing,
+            partial(HelpMenu, core.home),
         )
+        window = MainWindow("Sayso (demo)" if self.demo else "Sayso", self.pages(), around, self)
+        watcher.watch(window, {"queue"}, lambda: len(waiting(core.database)), window.show_count)
+        return window
 
     @cached_property
     def dialog(self) -> "ReviewDialog":
@@ -211,53 +244,46 @@ class Windows(QObject):
     # The pages of the main window
 
     def pages(self) -> "PageSpecs":
-        pages: PageSpecs = {
-            "Waiting": ("waiting", self.waiting_page),
-            "Today": ("today", self.today_page),
-            "Mail": ("mail", self.mail_page),
+        from desktop_app.pages.sections import SettingsPage, TabsPage
+
+        return {
+            "Inbox": ("inbox", self.inbox_page),
             "Bills": ("payment", self.bills_page),
-            "Summary": ("file", self.summary_page),
-            "Scratchpad": ("tool", self.scratchpad_page),
-            "Backups": ("backup", self.backups_page),
-            "Activity": ("activity", self.activity_page),
-            "Insights": ("insights", self.insights_page),
-            "Settings": ("settings", self.settings_page),
+            "Activity": ("activity", lambda: TabsPage("Activity", self.activity_sections())),
+            "Settings": ("settings", lambda: SettingsPage(self.sections(), ("Rules", "Tools", "Model"))),
         }
-        return pages | ({"Arrivals": ("sent", self.arrivals_page)} if self.demo else {})
 
-    def waiting_page(self) -> QWidget:
-        from desktop_app.pages.waiting import WaitingPage
+    def activity_sections(self) -> dict[str, Callable[[], QWidget]]:
+        sections = {
+            "History": self.activity_page,
+            "Scratchpad": self.scratchpad_page,
+            "Insights": self.insights_page,
+        }
+        return {**sections, **({"Arrivals": self.arrivals_page} if self.demo else {})}
 
-        return WaitingPage(self.core.accounts, self.core.database, self.core.gate, self, self.watcher)
+    def inbox_page(self) -> QWidget:
+        from desktop_app.mail.actions import ActionParts
+        from desktop_app.mail.day import Day
+        from desktop_app.mail.file_hits import FileHits
+        from desktop_app.mail.listing import Listings
+        from desktop_app.mail.next_step import NextStep
+        from desktop_app.mail.reader import Reader
+        from desktop_app.mail.thread import ThreadView
+        from desktop_app.pages.inbox import InboxPage
 
-    def today_page(self) -> QWidget:
-        from desktop_app.pages.today import TodayPage
-
-        return TodayPage(
-            self.core.bills,
-            self.core.embedder,
-            self.core.originals,
-            self.core.reply_starter,
-            self.core.triage,
-            self,
-            self.watcher,
-        )
-
-    def mail_page(self) -> QWidget:
-        from desktop_app.pages.mail import MailPage
-
-        return MailPage(
-            self.core.accounts,
-            self.core.composer,
-            self.core.follow_ups,
-            self.core.journal,
-            self.core.library,
-            self.core.mail_actions,
-            self.core.mailbox,
-            self.core.originals,
-            self.core.replies,
-            self,
-            self.watcher,
+        core, watcher = self.core, self.watcher
+        actions = ActionParts(
+            core.follow_ups, core.handling, core.journal, core.mail_actions, core.marking, self,
+            core.promises, core.replies, core.reply_starter,
+        )  # fmt: skip
+        thread = ThreadView(core.mailbox, core.originals, core.bills.reader)
+        return InboxPage(
+            Listings(core.accounts, core.mailbox, core.overview),
+            actions,
+            Reader(NextStep(core.gate), thread, core.triage),
+            Day(core.summaries, self, watcher),
+            FileHits(core.library, self, watcher),
+            watcher,
         )
 
     def bills_page(self) -> QWidget:
@@ -273,11 +299,6 @@ class Windows(QObject):
             self,
             self.watcher,
         )
-
-    def summary_page(self) -> QWidget:
-        from desktop_app.pages.summary import SummaryPage
-
-        return SummaryPage(self.core.summaries, self, self.options, self.watcher)
 
     def scratchpad_page(self) -> QWidget:
         from desktop_app.pages.scratchpad import ScratchpadPage
@@ -307,19 +328,14 @@ class Windows(QObject):
         assert self.post_office
         return ArrivalsPage(self.post_office, self.watcher)
 
-    def settings_page(self) -> QWidget:
-        from desktop_app.pages.settings import SettingsPage
-
-        return SettingsPage(self.sections())
-
-    # The sections of Settings
-
     def sections(self) -> dict[str, Callable[[], QWidget]]:
         return {
             "Accounts": self.account_settings,
             "Banks": self.bank_settings,
+            "Calendar": self.calendar_settings,
             "Folders": self.folder_settings,
             "Guidelines": self.knowledge_settings,
+            "Backups": self.backups_page,
             "Rules": self.rule_settings,
             "Oversight": self.oversight_settings,
             "Tools": self.tool_settings,
@@ -348,6 +364,12 @@ class Windows(QObject):
         return BankSettings(
             self.core.banks, self.core.matcher, self.core.payers, self.core.questions, self, self.watcher
         )
+
+    def calendar_settings(self) -> QWidget:
+        from desktop_app.settings.calendar import CalendarSettings
+
+        core = self.core
+        return CalendarSettings(core.accounts, core.agenda, core.calendars, core.settings, self.watcher)
 
     def folder_settings(self) -> QWidget:
         from desktop_app.settings.folders import FolderSettings
@@ -400,4 +422,4 @@ class Windows(QObject):
     def general_settings(self) -> QWidget:
         from desktop_app.settings.general import GeneralSettings
 
-        return GeneralSettings(self.core.home, self.demo, self.watcher)
+        return GeneralSettings(self.core.home, self.options, self.demo, self.watcher)

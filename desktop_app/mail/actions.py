@@ -1,187 +1,191 @@
-"""The buttons and keys for the chosen mails."""
+"""What can be done with the chosen mails. Each deed waits for the one before, so no key press is lost."""
 
-from collections.abc import Callable, Collection
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
-from agent.drafting.new_mail import Composer
-from agent.mailbox.accounts import Accounts
-from agent.mailbox.mailbox import Mailbox
+from agent.inbox.handling import Handled, Handling
+from agent.inbox.lines import Line
+from agent.inbox.marking import Marking
+from agent.inbox.promises import Promises
+from agent.replies.follow_ups import FollowUps
 from agent.replies.reply import Replies
+from agent.replies.starting import ReplyStarter
 from agent.runs.journal import Journal
-from agent.store.cache import StoredMail
 from agent.store.jobs import JournalEntry
 from agent.store.tables import Action
+from agent.store.triage import Label
 from agent.tidying.mail_actions import MailActions
 from agent.tidying.moving import folder_title
-from desktop_app.mail.compose import ComposeWindow
-from desktop_app.widgets.basic import Banner, bring_forward, button, row
+from connectors.errors import SaysoError
+from desktop_app.mail.snooze_menu import ask_until
+from desktop_app.widgets.buttons import pop_up
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.tasks import in_background
-from desktop_app.widgets.text import menu_text
-from desktop_app.widgets.watcher import Watcher
+from desktop_app.widgets.text import coming_time, menu_text
+from desktop_app.widgets.toast import Toast
 
 T = TypeVar("T")
+Lines = Sequence[Line]
 
 
-class ActionBar(QWidget):
-    """Its keys work while the focus is within `reading`, so that they never fire while the person types."""
+@dataclass(frozen=True)
+class ActionParts:
+    follow_ups: FollowUps
+    handling: Handling
+    journal: Journal
+    mail_actions: MailActions
+    marking: Marking
+    navigation: Navigation
+    promises: Promises
+    replies: Replies
+    reply_starter: ReplyStarter
 
-    def __init__(
-        self,
-        accounts: Accounts,
-        composer: Composer,
-        journal: Journal,
-        mail_actions: MailActions,
-        mailbox: Mailbox,
-        replies: Replies,
-        navigation: Navigation,
-        watcher: Watcher,
-        reading: QWidget,
-    ) -> None:
-        super().__init__()
-        self._accounts = accounts
-        self._composer = composer
-        self._journal = journal
-        self._mailbox = mailbox
-        self._replies = replies
-        self._navigation = navigation
-        self._watcher = watcher
-        self._reading, self._actions = reading, mail_actions
-        self._mails: list[StoredMail] = []
-        self._all_flagged = False
-        self._deed: JournalEntry | None = None
-        self._drafts: dict[str | None, ComposeWindow] = {}
-        self._busy = False
-        # Not Ctrl+Z, which takes back a yes anywhere in this window.
-        self._undo = self._button("Undo", "Z", self._take_back)
-        self.news = Banner("", "info", self._undo)
-        """What is under way, and how it went. The page places it."""
-        self._for_one = [
-            self._button("Reply", "R", partial(self._reply, False)),
-            self._button("Reply all", "A", partial(self._reply, True)),
-            self._button("Forward", "F", lambda: self._compose(self._mails[0])),
-        ]
-        self._archive = self._button("Archive", "E", self._archive_them)
-        self._move = self._button("Move…", "M", self._ask_where)
-        self._flag = self._button("Flag", "S", self._flag_them)
-        self._delete = self._button("Delete…", "Del", self._delete_them)
-        self._leave = self._button("Unsubscribe…", "U", self._unsubscribe)
-        filing = (self._archive, self._move, self._flag, self._delete, self._leave)
-        row(*self._for_one, None, *filing, on=self, spacing=5)
 
-    def offer_for(self, mails: list[StoredMail], flagged: Collection[str]) -> None:
-        self._mails = mails
-        self._all_flagged = bool(mails) and all(mail.key in flagged for mail in mails)
-        for each in self._for_one:
-            each.setEnabled(len(mails) == 1 and not mails[0].unreadable)
-        self._archive.setEnabled(any(mail.in_inbox for mail in mails))
-        self._move.setEnabled(len({mail.account_id for mail in mails}) == 1)
-        self._flag.setEnabled(bool(mails))
-        self._flag.setText("Unflag" if self._all_flagged else "Flag")
-        self._delete.setEnabled(bool(mails))
-        self._leave.setEnabled(bool(self._from_lists()))
+def keys_of(lines: Lines) -> list[str]:
+    return [key for line in lines if line.mail for key in line.in_inbox or [line.mail.key]]
 
-    def new_mail(self) -> None:
-        self._compose(None)
 
-    def _button(self, text: str, keys: str, act: Callable[[], object]) -> QPushButton:
-        made = button(text, act)
-        made.setToolTip(f"Key: {QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)}")
-        shortcut = QShortcut(QKeySequence(keys), self._reading)
-        shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        shortcut.setAutoRepeat(False)
-        shortcut.activated.connect(lambda: made.click() if made.isVisible() else None)
-        return made
+def from_lists(lines: Lines) -> list[str]:
+    mails = [line.mail for line in lines if line.mail and not line.mail.unreadable]
+    return [mail.key for mail in mails if mail.nature in ("bulk", "automatic")]
 
-    def _keys(self) -> list[str]:
-        return [mail.key for mail in self._mails]
 
-    def _from_lists(self) -> list[str]:
-        return [m.key for m in self._mails if m.nature in ("bulk", "automatic") and not m.unreadable]
+class Actions(QObject):
+    leaving = Signal(list)
+    """The keys of lines that are about to leave the list."""
+    settled = Signal()
+    """Nothing is under way any more."""
 
-    def _start(self, label: str, work: Callable[[], T], done: Callable[[T], object]) -> None:
-        """One at a time. Each is a few commands to the server, which cannot be broken off half-way."""
+    def __init__(self, parts: ActionParts, toast: Toast) -> None:
+        super().__init__(toast)
+        self._parts, self._toast, self._navigation = parts, toast, parts.navigation
+        self._queue: deque[tuple[Callable[[], Any], Callable[[Any], object]]] = deque()
+        self._undoable: list[Callable[[], object]] = []
 
-        def end(then: Callable[[Any], object], result: object) -> None:
-            self._busy = False
-            self.news.say("")
-            then(result)
+    @property
+    def busy(self) -> bool:
+        return bool(self._queue)
 
-        if not self._busy:
-            self._busy = True
-            self._undo.hide()
-            self.news.say(f"{label}…")
-            in_background(self, work, partial(end, done), partial(end, self.news.error))
+    def proceed(self, line: Line) -> None:
+        """The step that the line waits for."""
+        parts, mail = self._parts, line.mail
+        if line.items:
+            wake = partial(parts.handling.wake, [line] if line.state == "snoozed" else [])
+            self._do(wake, lambda _: self._navigation.review(line.items[0]))
+        elif mail and line.state in ("waiting", "overdue"):
+            self._do(partial(parts.follow_ups.draft_for, mail.key), lambda action: self._review([action]))
+        elif mail and line.state == "promise":
+            remind = partial(parts.promises.remind, mail.key)
+            self._do(remind, lambda one: self._toast.say(f"Sayso will remind you {coming_time(one.due)}."))
+        else:
+            self.reply(line)
 
-    def _reply(self, everyone: bool) -> None:
-        start = partial(self._replies.start, self._mails[0].key, None, everyone=everyone)
-        self._start("Opening the mail", start, lambda run: self._navigation.follow(run.id))
-
-    def _compose(self, forwarded: StoredMail | None) -> None:
-        """A window that was closed comes back with what was typed in it."""
-        key = forwarded.key if forwarded else None
-        if key not in self._drafts:
-            self._drafts[key] = ComposeWindow(
-                self._accounts,
-                self._composer,
-                self._mailbox,
-                self._navigation,
-                self._watcher,
-                self,
-                forwarded,
+    def reply(self, line: Line) -> None:
+        if (line.items and line.state in ("draft", "answer", "follow_up")) or line.state in (
+            "waiting",
+            "overdue",
+        ):
+            self.proceed(line)
+        elif line.mail:
+            self._do(partial(self._parts.handling.wake, [line]), lambda _: None)
+            self._do(
+                partial(self._parts.replies.start, line.mail.key, None),
+                lambda run: self._navigation.follow(run.id),
             )
-            self._drafts[key].queued.connect(lambda: self._drafts.pop(key).deleteLater())
-        bring_forward(self._drafts[key])
 
-    def _archive_them(self) -> None:
-        self._start("Archiving", partial(self._actions.archive, self._keys()), self._offer_undo)
+    def archive(self, lines: Lines) -> None:
+        def done(handled: Handled) -> None:
+            self._offer_undo(handled.text, handled.undo)
 
-    def _flag_them(self) -> None:
-        change = partial(self._actions.flag, self._keys(), not self._all_flagged)
-        self._start("Changing the flag", change, self._offer_undo)
+        self.leaving.emit([line.key for line in lines if line.state not in ("pay", "attention", "review")])
+        self._do(partial(self._parts.handling.archive, lines), done)
 
-    def _ask_where(self) -> None:
-        keys = self._keys()
+    def snooze(self, lines: Lines, at: QWidget) -> None:
+        def snooze(until: datetime) -> None:
+            self.leaving.emit([line.key for line in lines])
+            told = f"Snoozed until {coming_time(until)}."
+            self._do(partial(self._parts.handling.snooze, lines, until), partial(self._offer_undo, told))
+
+        if all(line.state == "snoozed" for line in lines):
+            self._do(
+                partial(self._parts.handling.wake, lines),
+                lambda _: self._toast.say("It is back in your inbox."),
+            )
+        else:
+            ask_until(at, snooze)
+
+    def flag(self, lines: Lines, on: bool) -> None:
+        self._do(partial(self._parts.mail_actions.flag, keys_of(lines), on), self._noted)
+
+    def set_read(self, keys: Sequence[str], read: bool) -> None:
+        self._do(partial(self._parts.marking.set_read, keys, read), lambda _: None)
+
+    def move(self, lines: Lines, at: QWidget) -> None:
+        actions, keys = self._parts.mail_actions, keys_of(lines)
 
         def offer(folders: list[str]) -> None:
-            menu = QMenu(self)
-            menu.setAccessibleName("Folders")
-            menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            for folder in folders:
-                move = partial(self._actions.move, keys, folder)
-                entry = menu.addAction(menu_text(folder_title(folder)))
-                entry.triggered.connect(
-                    lambda _=False, move=move: self._start("Moving", move, self._offer_undo)
-                )
-            menu.popup(self._move.mapToGlobal(self._move.rect().bottomLeft()))
+            moves = {
+                name: partial(self._do, partial(actions.move, keys, name), self._noted) for name in folders
+            }
+            pop_up(at, "Folders", {menu_text(folder_title(name), 200): move for name, move in moves.items()})
 
-        self._start("Fetching your folders", partial(self._actions.folders, self._mails[0].account_id), offer)
+        self._do(partial(actions.folders, next(line.mail.account_id for line in lines if line.mail)), offer)
 
-    def _delete_them(self) -> None:
-        self._start("Listing the mail", partial(self._actions.delete, self._keys()), self._review)
+    def delete(self, lines: Lines) -> None:
+        self._do(partial(self._parts.mail_actions.delete, keys_of(lines)), self._review)
 
-    def _unsubscribe(self) -> None:
+    def unsubscribe(self, lines: Lines) -> None:
         def queued(result: tuple[list[Action], str]) -> None:
-            self.news.say(result[1], "warning")
+            self._toast.say(result[1])
             self._review(result[0])
 
-        self._start("Looking for the way out", partial(self._actions.unsubscribe, self._from_lists()), queued)
+        newest = {line.mail.sender: line for line in reversed(lines) if line.mail}
+        self._do(partial(self._parts.mail_actions.unsubscribe, from_lists(list(newest.values()))), queued)
+
+    def sort_as(self, line: Line, label: Label) -> None:
+        told = f"Sorted as {label.capitalize()}. Sayso learns from that."
+        if label == "pay" and not line.bill_id:
+            told += " It found nothing in this mail to prepare a payment from."
+        elif label != "pay" and line.bill_id:
+            told += " The bill stays on the Bills page."
+        self._do(partial(self._parts.reply_starter.correct, line.key, label), lambda _: self._toast.say(told))
+
+    def undo(self) -> None:
+        def step_back() -> str:
+            if not self._undoable:
+                return "There is nothing to undo."
+            self._undoable.pop()()
+            return "Undone."
+
+        self._do(step_back, self._toast.say)
 
     def _review(self, actions: list[Action]) -> None:
         self._navigation.review(f"a{actions[0].id}")
 
-    def _offer_undo(self, deed: JournalEntry) -> None:
-        self._deed = deed
-        self._undo.show()
-        self.news.say(deed.text, "success")
+    def _noted(self, entry: JournalEntry) -> None:
+        self._offer_undo(entry.text, partial(self._parts.journal.undo, entry.id))
 
-    def _take_back(self) -> None:
-        if self._deed:
-            undo = partial(self._journal.undo, self._deed.id)
-            self._start("Undoing", undo, lambda _: self.news.say("Undone.", "success"))
+    def _offer_undo(self, text: str, undo: Callable[[], object]) -> None:
+        self._undoable.append(undo)
+        self._toast.say(text, "Undo", self.undo)
+
+    def _do(self, work: Callable[[], T], done: Callable[[T], object]) -> None:
+        self._queue.append((work, done))
+        if len(self._queue) == 1:
+            self._start_next()
+
+    def _start_next(self) -> None:
+        def end(then: Callable[[Any], object], result: object | SaysoError) -> None:
+            then(result)
+            self._queue.popleft()
+            self._start_next() if self._queue else self.settled.emit()
+
+        work, done = self._queue[0]
+        in_background(self, work, partial(end, done), partial(end, self._toast.error))

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from agent.search.library import Library
 from agent.store.files import FileHit
 from agent.text.sizes import counted
-from desktop_app.widgets.basic import Banner, Label, button, column, row
+from desktop_app.widgets.basic import Label, button, column, row, rule
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.tasks import Loader
@@ -19,22 +20,24 @@ _MOST = 100
 class FileHits(QWidget):
     """Hidden while there are none."""
 
-    def __init__(
-        self, library: Library, navigation: Navigation, watcher: Watcher, owner: QWidget, error: Banner
-    ) -> None:
-        super().__init__(owner)
+    failed = Signal(object)
+
+    def __init__(self, library: Library, navigation: Navigation, watcher: Watcher) -> None:
+        super().__init__()
         self._library = library
         self._navigation = navigation
         self._query = ""
-        self.list = RowList("Files", "")
+        self.list = RowList("Files", "", bare=True)
         self._count = Label(muted=True, wrap=False)
         self._open = button("Open file", lambda: self._open_file(self.list.current_key()))
         self._open.setEnabled(False)
-        column(row(self._count, None, self._open), self.list, on=self, spacing=4)
+        top = row(self._count, None, self._open)
+        top.setContentsMargins(18, 8, 12, 0)
+        column(rule(), top, self.list, on=self, spacing=4)
         self.list.opened.connect(self._open_file)
         self.list.selected.connect(lambda path: self._open.setEnabled(bool(path)))
         self._loader: Loader = watcher.watch(
-            owner, {"library", "folders"}, self._load, self._show, error.error
+            self, {"library", "folders"}, self._load, self._show, self.failed.emit
         )
         self.hide()
 

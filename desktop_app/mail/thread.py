@@ -1,127 +1,117 @@
-"""A conversation: the chosen mail open, and the others as lines that open when clicked."""
+"""A conversation: the chosen mail first and open, and the others as lines that open when clicked."""
 
-from collections.abc import Callable
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QWidget
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
-
+from agent.inbox.lines import who_wrote
 from agent.mailbox.mailbox import Mailbox
 from agent.mailbox.originals import Originals
+from agent.payments.reading.reader import BillReader
 from agent.store.cache import StoredMail
 from connectors.errors import SaysoError
-from connectors.mail.message import Mail
-from desktop_app.mail.listing import who_wrote
-from desktop_app.widgets.basic import Banner, Label, clear, column, scrolling
-from desktop_app.widgets.mail_view import MailView
+from desktop_app.mail.letter import Letter, Prepared, prepare
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Banner, Label, clear, column, rule
+from desktop_app.widgets.painting import AVATAR, draw_at_end, draw_avatar, draw_text
 from desktop_app.widgets.tasks import Loader, in_background
-from desktop_app.widgets.text import full_time, menu_text, one_line, short_time
+from desktop_app.widgets.text import full_time, one_line, short_time
 
-_MOST_AROUND = 50
-"""Lines drawn on either side of the chosen mail."""
+_MOST_LINES = 50
+_Loaded = tuple[str | None, list[StoredMail], Prepared | SaysoError | None]
 
 
 class ThreadView(QWidget):
-    def __init__(self, mailbox: Mailbox, originals: Originals) -> None:
-        super().__init__()
-        self._mailbox = mailbox
-        self._originals = originals
-        self._key: str | None = None
-        self._drawn: tuple[str, list[str]] | None = None
-        content = QWidget()
-        self._entries = column(on=content, spacing=6)
-        self._area = scrolling(content, "Conversation")
-        column(self._area, on=self)
-        self.setFocusProxy(self._area)
-        self._loader = Loader(self, self._load, self._show, lambda error: self.say(str(error)))
+    opened = Signal(str)
+    """The key of the mail that is now on show."""
 
-    def open(self, key: str) -> None:
+    def __init__(self, mailbox: Mailbox, originals: Originals, reader: BillReader) -> None:
+        super().__init__()
+        self._mailbox, self._originals, self._reader = mailbox, originals, reader
+        self._key: str | None = None
+        self._drawn: tuple[str | None, list[str]] = None, []
+        self._entries = column(on=self, spacing=theme.GAP)
+        self._loader = Loader(self, self._load, self._show)
+
+    def open(self, key: str | None) -> None:
         """Draws nothing anew unless the conversation has changed."""
-        self._key = key
+        if key != self._key:
+            self._key, self._drawn = key, (None, [])
+            clear(self._entries)
         self._loader.reload()
 
-    def say(self, text: str) -> None:
-        self._key = self._drawn = None
-        clear(self._entries)
-        label = Label(text, muted=True)
-        label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._entries.addWidget(label)
-
-    def _load(self) -> tuple[str | None, list[StoredMail]]:
+    def _load(self) -> _Loaded:
         key = self._key
-        thread = self._mailbox.thread(key) if key else []
-        return key, [mail for mail in thread if not mail.gone or mail.key == key]
+        thread = (
+            [mail for mail in self._mailbox.thread(key) if not mail.gone or mail.key == key] if key else []
+        )
+        if key is None or (key, [mail.key for mail in thread]) == self._drawn:
+            return None, [], None
+        try:
+            return key, thread, self._prepare(key)
+        except SaysoError as error:
+            return key, thread, error
 
-    def _show(self, loaded: tuple[str | None, list[StoredMail]]) -> None:
-        key, thread = loaded
-        keys = [mail.key for mail in thread]
-        if key is None or key != self._key or (key, keys) == self._drawn:
-            return
-        self._drawn = key, keys
-        clear(self._entries)
-        place = keys.index(key) if key in keys else 0
-        shown = thread[max(0, place - _MOST_AROUND) : place + _MOST_AROUND + 1]
-        if len(thread) > 1:
-            part = f", of which {len(shown)} are shown" if len(shown) < len(thread) else ""
-            self._entries.addWidget(Label(f"{len(thread)} mails in this conversation{part}", muted=True))
-        chosen = _Entry(self._originals, key, thread[place] if thread else None)
-        for entry in [chosen if m.key == key else _Entry(self._originals, m.key, m) for m in shown] or [
-            chosen
-        ]:
-            self._entries.addWidget(entry)
-        self._entries.addStretch()
-        self._area.verticalScrollBar().setValue(0)
-        chosen.unfold(lambda: QTimer.singleShot(30, chosen, lambda: self._bring_up(chosen)))
-
-    def _bring_up(self, entry: QWidget) -> None:
-        if entry.y() > self._area.height() // 2:
-            self._area.verticalScrollBar().setValue(entry.y() - 40)
-
-
-class _Line(QPushButton):
-    def __init__(self, text: str) -> None:
-        super().__init__()
-        self._text = one_line(text, 300)
-        self.setAccessibleName(self._text)
-        self.setStyleSheet("text-align: left; padding: 5px 8px")
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        fitted = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width() - 22)
-        self.setText(menu_text(fitted, 300))
-
-
-class _Entry(QWidget):
-    def __init__(self, originals: Originals, key: str, stored: StoredMail | None) -> None:
-        super().__init__()
-        self._originals = originals
-        self._key, self._stored = key, stored
-        told = f"{who_wrote(stored)}, {short_time(stored.date)}: {stored.preview}" if stored else "Open"
-        self._line = _Line(told)
-        self._line.clicked.connect(lambda: self.unfold())
-        self._banner = Banner()
-        self._parts = column(self._line, self._banner, on=self, spacing=4)
-
-    def unfold(self, then: Callable[[], object] = lambda: None) -> None:
-        stored = self._stored
+    def _prepare(self, key: str) -> Prepared:
+        stored = self._mailbox.get(key)
         if stored and stored.unreadable:
-            self._line.hide()
             advice = f"It arrived on {full_time(stored.arrived)}. Open it in your usual mail program."
-            self._banner.say(f"{stored.unreadable} {advice}", "warning")
+            raise SaysoError(stored.unreadable, advice)
+        return prepare(self._originals.read(key), self._mailbox.raw(key) if stored else None)
+
+    def _show(self, loaded: _Loaded) -> None:
+        key, thread, prepared = loaded
+        if key is None or key != self._key:
             return
+        self._drawn = key, [mail.key for mail in thread]
+        clear(self._entries)
+        if isinstance(prepared, Prepared):
+            self._entries.addWidget(Letter(self._reader, prepared))
+            self.opened.emit(key)
+        else:
+            self._entries.addWidget(Banner(str(prepared), "warning"))
+        if others := [mail for mail in reversed(thread) if mail.key != key]:
+            part = f", of which the newest {_MOST_LINES} are listed" if others[_MOST_LINES:] else ""
+            self._entries.addSpacing(theme.GAP)
+            self._entries.addWidget(Label(f"{len(thread)} mails in this conversation{part}", muted=True))
+        for mail in others[:_MOST_LINES]:
+            self._add_line(mail)
 
-        def show(mail: Mail) -> None:
-            self._parts.addWidget(view := MailView(mail, folded=True))
-            if had_focus:
-                view.text.setFocus()
-            self._line.hide()
-            then()
+    def _add_line(self, mail: StoredMail) -> None:
+        entry, line, banner = QWidget(), _Folded(mail), Banner()
+        parts = column(rule(), line, banner, on=entry, spacing=theme.GAP)
 
-        def failed(error: SaysoError) -> None:
-            self._line.setEnabled(True)
-            self._banner.error(error)
+        def show(prepared: Prepared) -> None:
+            if not line.isHidden():
+                parts.addWidget(letter := Letter(self._reader, prepared))
+                letter.body.setFocus()
+                line.hide()
 
-        had_focus = self._line.hasFocus()
-        self._banner.say("")
-        self._line.setEnabled(False)
-        in_background(self, lambda: self._originals.read(self._key), show, failed)
+        line.clicked.connect(
+            lambda: in_background(entry, lambda: self._prepare(mail.key), show, banner.error)
+        )
+        self._entries.addWidget(entry)
+
+
+class _Folded(QAbstractButton):
+    def __init__(self, mail: StoredMail) -> None:
+        super().__init__()
+        self._mail = mail
+        self.setAccessibleName(one_line(f"{who_wrote(mail)}, {short_time(mail.date)}: {mail.preview}", 300))
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFixedHeight(max(AVATAR, 2 * self.fontMetrics().height()) + 2)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        mail, line = self._mail, self.height() // 2
+        top = QRect(AVATAR + 10, 0, self.width() - AVATAR - 10, line)
+        with QPainter(self) as painter:
+            draw_avatar(painter, QRect(0, 1, AVATAR, AVATAR), mail.sender_name or mail.sender, mail.sender)
+            draw_text(painter, top.translated(0, line), mail.preview, theme.font(), "muted")
+            draw_at_end(painter, top, short_time(mail.date), "muted")
+            draw_text(
+                painter,
+                top,
+                who_wrote(mail),
+                theme.font(strong=True),
+                "accent" if self.hasFocus() else "text",
+            )

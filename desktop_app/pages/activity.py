@@ -10,7 +10,7 @@ from agent.gate import audit
 from agent.oversight.activity import Activity, Line
 from agent.runs.journal import Journal
 from agent.store.database import Database
-from desktop_app.widgets.basic import TaskBar, button, column, heading, line_edit, row
+from desktop_app.widgets.basic import TaskBar, button, column, row, search_field
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.text import short_time
@@ -36,18 +36,18 @@ class ActivityPage(QWidget):
         self._navigation = navigation
         self._words = ""
         self._lines: dict[int, Line] = {}
-        self.list = RowList("Activity", "Nothing here.")
+        self.list = RowList("Activity", "What you and Sayso do is listed here.")
         self.list.opened.connect(self._open)
         self.list.selected.connect(self._offer)
-        self.search = line_edit("Search the activity", hint="Search")
-        self.search.setClearButtonEnabled(True)
+        self.search = search_field("Search the activity", "Search the activity")
         self.search.textChanged.connect(self._search)
         self.task = TaskBar()
         self._open_button = button("&Open", lambda: self._open(self.list.current_key()))
         self._undo_button = button("&Undo", self._undo)
         whole_log = (button("Check the log", self._verify), button("Export…", self._export))
-        buttons = row(*whole_log, None, self._undo_button, self._open_button)
-        column(row(heading("Activity"), self.search), self.task, self.list, buttons, on=self)
+        top = row(self.search, self._undo_button, self._open_button)
+        column(top, self.list, self.task, row(*whole_log, None), on=self)
+        self.setFocusProxy(self.list)
         self._offer(None)
         topics = {"queue", "runs", "activity", "settings"}
         self._loader = watcher.watch(self, topics, self._load, self._show, self.task.banner.error)

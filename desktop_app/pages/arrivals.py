@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from connectors.demo.post_office import PostOffice
 from connectors.mail.message import Mail
 from connectors.mail.parse import parse
-from desktop_app.widgets.basic import Label, card, column, heading, scrolling
+from desktop_app.widgets.basic import Label, card, column, scrolling
 from desktop_app.widgets.mail_view import MailView
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.text import short_time
@@ -22,12 +22,12 @@ class ArrivalsPage(QWidget):
         )
         self.list.selected.connect(self._read)
         self._reader = scrolling(QWidget(), "The mail as it arrived")
-        sides = QSplitter(childrenCollapsible=False)
+        sides = QSplitter(childrenCollapsible=False, handleWidth=12)
         sides.addWidget(self.list)
         sides.addWidget(card(self._reader))
         sides.setSizes([400, 500])
         about = Label("In the demo, mail goes to a server on this computer and no further.", muted=True)
-        column(heading("Arrivals"), about, sides, on=self).setStretch(2, 1)
+        column(about, sides, on=self).setStretch(1, 1)
         watcher.watch(self, {"arrivals"}, self._load, self._show)
 
     def _load(self) -> list[tuple[Row, Mail]]:

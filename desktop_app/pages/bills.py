@@ -1,6 +1,8 @@
 """Each bill and where it stands."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
@@ -20,18 +22,20 @@ from agent.payments.dropped import DroppedFiles
 from connectors.banks.statements.model import Ambiguous
 from desktop_app.review.bill_source import BillSource
 from desktop_app.review.hand_off import save_as
+from desktop_app.widgets import theme
 from desktop_app.widgets.basic import (
     Banner,
     Label,
     TaskBar,
     button,
-    card,
     clear,
     column,
     heading,
-    line_edit,
     row,
+    rule,
+    search_field,
 )
+from desktop_app.widgets.buttons import IconButton, pop_up
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.tasks import in_background
@@ -78,14 +82,14 @@ class BillsPage(QWidget):
         self._wanted: int | None = None
         self._drawn: Entry | None = None
         self._pile: list[tuple[Sequence[Path], bool]] = []
-        self.list = RowList("Bills", _NO_BILLS)
+        self.list = RowList("Bills", _NO_BILLS, bare=True)
         self.list.selected.connect(self._describe)
         self.list.opened.connect(self._open)
         self._view = QComboBox()
         self._view.setAccessibleName("Which bills to show")
         self._view.addItems(list(_VIEWS))
         self._view.currentTextChanged.connect(self._fill)
-        self._search = line_edit("Search bills", hint="Payee or number")
+        self._search = search_field("Search bills", "Payee or number")
         self._search.textChanged.connect(self._fill)
         self.tasks = TaskBar()
         self._unread = Banner(
@@ -94,23 +98,37 @@ class BillsPage(QWidget):
         self._maybe_paid = Banner("", "info", button("Compare", self._show_statements))
         self._doubts = column(self._maybe_paid)
         self._facts, self._source = column(spacing=6), column()
-        self._details = card(self._facts, self._source)
-        left = QWidget()
-        column(row(self._view, self._search), self.list, on=left, spacing=6)
-        sides = QSplitter(childrenCollapsible=False, handleWidth=12)
-        sides.setStyleSheet("QSplitter::handle { background: transparent; }")
-        sides.addWidget(left)
-        sides.addWidget(self._details)
-        sides.setSizes([440, 400])
+        self._details, left, right = QWidget(), QWidget(), QWidget()
+        column(self._facts, self._source, on=self._details, margin=theme.WIDE, spacing=12).setStretch(1, 1)
+        column(self._details, on=right)
         self._details.hide()
-        top = row(
-            heading("Bills"),
-            button("&Add a bill…", partial(self._choose, False)),
-            button("&Import a statement…", partial(self._choose, True)),
-            button("&Export…", self._export),
-        )
+        self._total = Label(muted=True)
+        more: dict[str, Callable[[], object]] = {
+            "&Import a statement…": partial(self._choose, True),
+            "&Export as a table…": self._export,
+        }
+        self._more = IconButton("more", "More", lambda: pop_up(self._more, "More", more))
+        add = IconButton("plus", "Add a bill", partial(self._choose, False), role="quiet")
+        top = row(heading("Bills", theme.SUBTITLE), add, self._more, spacing=theme.TIGHT)
         top.setStretch(0, 1)
-        column(top, self._unread, self.tasks, self._doubts, sides, on=self, spacing=6).setStretch(4, 1)
+        head = column(
+            top,
+            self._total,
+            row(self._view, self._search),
+            self._unread,
+            self.tasks,
+            self._doubts,
+            spacing=theme.GAP,
+        )
+        head.setContentsMargins(theme.WIDE, theme.GAP, theme.GAP, 0)
+        listing = column(head, self.list, spacing=theme.TIGHT)
+        row(listing, rule(upright=True), on=left, spacing=0)
+        sides = QSplitter(childrenCollapsible=False, handleWidth=1)
+        sides.addWidget(left)
+        sides.addWidget(right)
+        sides.setSizes([3800, 6200])
+        column(sides, on=self)
+        self.setFocusProxy(self.list)
         self._loader = watcher.watch(
             self, {"bills", "queue", "banks"}, self._load, self._show, self.tasks.banner.error
         )
@@ -160,7 +178,7 @@ class BillsPage(QWidget):
         self._doubts.addWidget(question)
 
     def _show_statements(self) -> None:
-        self._navigation.show_settings("Banks")
+        self._navigation.show_main("Banks")
 
     def _export(self) -> None:
         def table() -> File:
@@ -180,6 +198,7 @@ class BillsPage(QWidget):
             "Your statement has lines that may have paid some of these." if suggested else ""
         )
         self._entries = {entry.id: entry for entry in entries}
+        self._total.setText(_to_pay(entries))
         self._unread.say(_first_lines(problems), "warning")
         self._fill()
         if self._wanted in self._entries:
@@ -210,7 +229,7 @@ class BillsPage(QWidget):
         if entry is None or entry == before:
             return
         clear(self._facts)
-        self._facts.addWidget(heading(one_line(_title(entry), 90), 1.15))
+        self._facts.addWidget(heading(one_line(_title(entry), 90)))
         self._facts.addWidget(Label(one_line(f"{_state(entry)}. {entry.note}", 400), muted=True))
         self._facts.addWidget(forged := Banner("", "error"))
         signs = partial(self._bills.signs_of_forgery, entry.id)
@@ -261,6 +280,15 @@ class BillsPage(QWidget):
 def _first_lines(lines: list[str]) -> str:
     more = [f"And {len(lines) - _MOST_LINES} more."] if len(lines) > _MOST_LINES else []
     return "\n".join([*(one_line(line, 240) for line in lines[:_MOST_LINES]), *more])
+
+
+def _to_pay(entries: list[Entry]) -> str:
+    totals: dict[str, Decimal] = defaultdict(Decimal)
+    for entry in entries:
+        if entry.status in _VIEWS["Due"] and entry.amount:
+            totals[entry.currency] += entry.amount
+    sums = " and ".join(amount(total, currency) for currency, total in totals.items())
+    return f"{sums} to pay" if sums else "Nothing to pay"
 
 
 def _title(entry: Entry) -> str:

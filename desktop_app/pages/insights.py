@@ -39,7 +39,7 @@ class InsightsPage(QWidget):
             grid.addWidget(framed, number // 2, number % 2, 1, 2 if chart is self.charts[-1] else 1)
         content, error = QWidget(), Banner()
         column(self._suggestions, grid, on=content)
-        column(heading("Insights"), error, scrolling(content, "Insights"), on=self)
+        column(error, scrolling(content, "Insights"), on=self)
         watcher.watch(self, {"queue", "activity", "settings"}, insights.gather, self._show, error.error)
 
     def _show(self, insights: Insights) -> None:

@@ -65,11 +65,11 @@ class ScratchpadPage(QWidget):
         self._controls = QWidget()
         row(self.hint, button("Add", self._add_hint), self._stop, on=self._controls)
         self._controls.hide()
-        sides = QSplitter(childrenCollapsible=False)
+        sides = QSplitter(childrenCollapsible=False, handleWidth=12)
         sides.addWidget(self.list)
         sides.addWidget(card(scrolling(content, "Timeline"), self._controls))
         sides.setSizes([320, 540])
-        column(heading("Scratchpad"), self._error, sides, on=self).setStretch(2, 1)
+        column(self._error, sides, on=self).setStretch(1, 1)
         self._loader = watcher.watch(self, {"runs", "queue"}, self._load, self._show, self._error.error)
         watcher.drafting.connect(self._show_draft)
 

@@ -19,7 +19,7 @@ from connectors.backup.snapshots import Snapshot
 from connectors.errors import SaysoError
 from desktop_app.settings.backup_browser import BackupBrowser, listed
 from desktop_app.settings.recovery_key import EnterKey, ShowKey
-from desktop_app.widgets.basic import Banner, Label, TaskBar, button, column, heading, row
+from desktop_app.widgets.basic import Banner, Label, TaskBar, button, column, row
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.options import Options, Switch
 from desktop_app.widgets.rows import Row, RowList
@@ -75,11 +75,11 @@ class BackupsPage(QWidget):
         self._now = button("Back up &now", self._back_up, primary=True)
         self._open = button("&Browse and restore…", self._browse)
         self._open.setEnabled(False)
-        top = row(heading("Backups"), self._now)
+        top = row(self._where, self._now)
         top.setStretch(0, 1)
         footer = row(Switch(options, AUTOMATIC, "Back up every day"), None, self._more(), self._open)
         banners = (self._staged, self._visit, self._locked, self._problem, self._plain, self._advice)
-        column(top, self._where, *banners, self.task, self.list, footer, on=self)
+        column(top, *banners, self.task, self.list, footer, on=self)
         self._loader = watcher.watch(
             self, {"backups", "activity", "queue"}, self._load, self._show, self._problem.error
         )

@@ -7,10 +7,12 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
 
+from agent.inbox.marking import MARK_ANSWERED, MARK_READ
 from connectors import login_item
 from connectors.errors import SaysoError
 from connectors.folders import models_folder
 from desktop_app.widgets.basic import Label, button, card, column, heading, row, tell
+from desktop_app.widgets.options import Options, Switch
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text_box import TextBox
 from desktop_app.widgets.watcher import Watcher
@@ -31,7 +33,7 @@ class LoginSwitch(QCheckBox):
 
 
 class GeneralSettings(QWidget):
-    def __init__(self, home: Path, demo: bool, watcher: Watcher) -> None:
+    def __init__(self, home: Path, options: Options, demo: bool, watcher: Watcher) -> None:
         super().__init__()
         switch = LoginSwitch(watcher)
         about = "Sayso checks mail and makes backups only while it runs. It starts quietly, in the tray."
@@ -44,7 +46,12 @@ class GeneralSettings(QWidget):
             _place("Models", models_folder()),
             Label("Both stay when Sayso is upgraded or removed.", muted=True),
         )
-        column(card(heading("Starting", 1.1), switch, Label(about, muted=True)), places, None, on=self)
+        marks = card(
+            heading("Your other mail programs", 1.1),
+            Switch(options, MARK_READ, "Mark a mail as read when I open or archive it"),
+            Switch(options, MARK_ANSWERED, "Mark a mail as answered and read when my reply is sent"),
+        )
+        column(card(heading("Starting", 1.1), switch, Label(about, muted=True)), marks, places, None, on=self)
 
 
 def _place(name: str, folder: Path) -> QLayout:

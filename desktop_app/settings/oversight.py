@@ -4,6 +4,7 @@ from PySide6.QtCore import QTime
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QSpinBox, QTimeEdit, QWidget
 
 from agent.oversight.drills import DRILLS
+from agent.oversight.summary import ANNOUNCE
 from agent.policy.confidence import THRESHOLD
 from agent.policy.levels import DESCRIPTIONS, LEVEL
 from agent.policy.quiet import HIDE_CONTENT, QUIET_HOURS, REVIEW_TIMES
@@ -75,6 +76,7 @@ class OversightSettings(QWidget):
             heading("Notifications", 1.1),
             _Times(options, QUIET_HOURS, "Be quiet from", "until", ["22:00", "07:00"]),
             _Times(options, REVIEW_TIMES, "Announce what waits only at", "and", ["09:00", "16:00"]),
+            Switch(options, ANNOUNCE, "Tell me the day’s summary each morning at eight"),
             Switch(options, HIDE_CONTENT, "Leave names and subjects out of notifications"),
         )
         drills = card(heading("Drills", 1.1), drill_switch(options), Label(ABOUT_DRILLS, muted=True))

@@ -21,10 +21,17 @@ class HelpMenu(QMenu):
         super().__init__("&Help", parent)
         self._home = home
         self.diagnostics: QWidget | None = None
+        self.addAction("&Keys\t?", self._show_keys)
         self.addAction("&Diagnostics…", self._diagnose)
         logs = QUrl.fromLocalFile(home / "logs")
         self.addAction("Show the &log files", lambda: QDesktopServices.openUrl(logs))
         self.addAction("&About Sayso", _about)
+
+    def _show_keys(self) -> None:
+        from desktop_app.shell.keys import KeySheet
+
+        self._keys = KeySheet(None)
+        bring_forward(self._keys)
 
     def _diagnose(self) -> None:
         from desktop_app.shell.diagnostics import Diagnostics

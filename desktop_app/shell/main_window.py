@@ -1,83 +1,86 @@
 """The main window: a sidebar, and pages that are built when they are first opened."""
 
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QListWidget,
-    QListWidgetItem,
-    QPushButton,
-    QStackedWidget,
-    QSystemTrayIcon,
-    QWidget,
-)
+from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QSystemTrayIcon, QWidget
 
-from agent.app.background import Background
-from agent.gate.gate import Gate
-from agent.policy.policy import Policy
-from desktop_app.review.outgoing import Outgoing
-from desktop_app.shell.help import HelpMenu
-from desktop_app.shell.status_panel import StateLine, StatusPanel
+from desktop_app.shell.keys import KeySheet
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import button, column, dropped_paths, fit_to_screen, row
+from desktop_app.widgets.basic import Label, card, column, dropped_paths, fit_to_screen, row
+from desktop_app.widgets.buttons import IconButton, on_key
 from desktop_app.widgets.navigation import Navigation
-from desktop_app.widgets.watcher import Watcher
 
 PageSpecs = dict[str, tuple[str, Callable[[], QWidget]]]
 """Under each title, an icon and what builds the page."""
 
 
+@dataclass(frozen=True)
+class Surroundings:
+    """What stays on show beside every page."""
+
+    state: QWidget
+    work: QWidget
+    problems: QWidget
+    outgoing: QWidget
+    help: Callable[[QWidget], QMenu]
+
+
 class MainWindow(QWidget):
-    def __init__(
-        self,
-        background: Background,
-        gate: Gate,
-        home: Path,
-        policy: Policy,
-        demo: bool,
-        navigation: Navigation,
-        watcher: Watcher,
-        specs: PageSpecs,
-    ) -> None:
+    def __init__(self, title: str, specs: PageSpecs, around: Surroundings, navigation: Navigation) -> None:
         super().__init__()
-        self._navigation = navigation
-        self._specs = specs
+        self._specs, self._navigation, self._outgoing = specs, navigation, around.outgoing
         self.pages: dict[str, QWidget] = {}
-        self.setWindowTitle("Sayso (demo)" if demo else "Sayso")
-        fit_to_screen(self, 1060, 680)
+        self.setWindowTitle(title)
+        fit_to_screen(self, 1280, 800)
         self.setAcceptDrops(True)
         self._stack = QStackedWidget()
-        self._sidebar = QListWidget()
-        self._sidebar.setAccessibleName("Pages")
-        self._sidebar.setProperty("role", "sidebar")
-        self._sidebar.setIconSize(QSize(20, 20))
-        self._sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        for title, (icon, _) in self._specs.items():
-            item = QListWidgetItem(theme.icon(icon), title, self._sidebar)
-            item.setSizeHint(QSize(0, self.fontMetrics().height() + 18))
-        self._sidebar.currentTextChanged.connect(self._show_page)
-        side = QWidget()
-        side.setFixedWidth(self.fontMetrics().height() * 9 + 10)
-        self.help = HelpMenu(home, self)
-        help_button = QPushButton("Help")
-        help_button.setMenu(self.help)
-        foot = column(StateLine(background, policy, watcher), help_button, spacing=4)
-        column(button("Ask Sayso…", navigation.ask), self._sidebar, foot, on=side)
-        outgoing = Outgoing(gate, policy, watcher)
-        outgoing.undone.connect(navigation.review)
-        content = column(StatusPanel(background, navigation, watcher), outgoing, self._stack, spacing=4)
-        content.setStretch(2, 1)
-        row(side, content, on=self, margin=14, spacing=14)
-        QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(navigation.quit)
+        self.help = around.help(self)
+        content = column(card(self._stack, margin=1, role="sheet"), around.problems, spacing=0)
+        content.setStretch(0, 1)
+        row(self._sidebar(around), content, on=self, margin=theme.GAP, spacing=theme.GAP)
+        self._outgoing.setParent(self)
+        for watched in (self._outgoing, self._stack):
+            watched.installEventFilter(self)
         QShortcut(QKeySequence.StandardKey.Close, self).activated.connect(self.close)
-        QShortcut(QKeySequence.StandardKey.HelpContents, self).activated.connect(help_button.showMenu)
-        self._sidebar.setCurrentRow(0)
+        keys: tuple[tuple[str, Callable[[], object]], ...] = (
+            ("Ctrl+Q", navigation.quit),
+            ("Ctrl+N", navigation.write),
+            ("Ctrl+K", navigation.ask),
+            ("Ctrl+F", self._search),
+            ("/", self._search),
+            ("?", lambda: KeySheet(self).open()),
+            *((f"Ctrl+{number}", partial(self.open_page, page)) for number, page in enumerate(specs, 1)),
+        )
+        for key, act in keys:
+            on_key(self, key, act)
+        self.open_page(next(iter(specs)))
 
     def open_page(self, title: str) -> QWidget:
-        self._sidebar.setCurrentRow(list(self._specs).index(title))
-        return self.pages[title]
+        if title not in self.pages:
+            self.pages[title] = self._specs[title][1]()
+            self._stack.addWidget(self.pages[title])
+        self._tabs[title].setChecked(True)
+        self._stack.setCurrentWidget(page := self.pages[title])
+        page.setFocus()
+        return page
+
+    def show_count(self, waiting: int) -> None:
+        self._count.setText(f"{waiting:,}" if waiting else "")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """What is about to go out floats in the corner, so that the page does not move."""
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            width = min(560, self._stack.width() - 2 * theme.WIDE)
+            height = max(self._outgoing.heightForWidth(width), 0)
+            corner = self._stack.mapTo(self, self._stack.rect().bottomRight())
+            self._outgoing.setGeometry(
+                corner.x() - width - theme.WIDE, corner.y() - height - theme.WIDE, width, height
+            )
+        return False
 
     def closeEvent(self, event: QCloseEvent) -> None:
         # With no tray, this window is the only sign that Sayso runs.
@@ -92,8 +95,33 @@ class MainWindow(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         self.open_page("Bills").add_files(dropped_paths(event))  # type: ignore[attr-defined]
 
-    def _show_page(self, title: str) -> None:
-        if title not in self.pages:
-            self.pages[title] = self._specs[title][1]()
-            self._stack.addWidget(self.pages[title])
-        self._stack.setCurrentWidget(self.pages[title])
+    def _sidebar(self, around: Surroundings) -> QWidget:
+        self._tabs = {
+            title: IconButton(icon, title, partial(self.open_page, title), f"Ctrl+{number}", "page")
+            for number, (title, (icon, _)) in enumerate(self._specs.items(), 1)
+        }
+        group = QButtonGroup(self)
+        for tab in self._tabs.values():
+            tab.setCheckable(True)
+            group.addButton(tab)
+        self._count = Label(muted=True, wrap=False)
+        row(None, self._count, on=self._tabs["Inbox"]).setContentsMargins(0, 0, 10, 0)
+        write = IconButton("write", "New mail", self._navigation.write, "Ctrl+N", "primary")
+        ask = IconButton("ask", "Ask Sayso", self._navigation.ask, "Ctrl+K", "page")
+        help_button = IconButton("question", "Help", keys="F1")
+        help_button.setMenu(self.help)
+        on_key(self, "F1", help_button.showMenu)
+        foot = column(around.work, row(around.state, help_button, spacing=0), spacing=theme.GAP)
+        foot.setContentsMargins(10, 0, 0, 0)
+        side = QWidget()
+        side.setFixedWidth(self.fontMetrics().height() * 10 + theme.GAP)
+        tabs = column(*self._tabs.values(), spacing=2)
+        column(write, tabs, None, ask, foot, on=side, spacing=12).setContentsMargins(
+            theme.TIGHT, theme.GAP, 2, 0
+        )
+        return side
+
+    def _search(self) -> None:
+        field = self.open_page("Inbox").search  # type: ignore[attr-defined]
+        field.setFocus()
+        field.selectAll()

@@ -1,23 +1,23 @@
-"""First run: what Sayso is, an account, and what happens next."""
+"""First run: what Sayso is, an account, where it may look things up, and the first thing that it prepared."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QLabel, QStackedWidget, QWidget
 
-from agent.app.background import Background
-from agent.base.events import Events
-from agent.mailbox.accounts import Accounts
+from agent.runs.queue import Item
 from agent.store.mail_accounts import Account
-from agent.store.settings import Settings
 from connectors.secrets import Secrets
 from desktop_app.settings.account_form import NO_KEYRING, AccountForm
 from desktop_app.settings.general import LoginSwitch
 from desktop_app.settings.oversight import ABOUT_DRILLS, drill_switch
-from desktop_app.shell.status_panel import StatusPanel
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import (
     Banner,
     Label,
+    Part,
     button,
     card,
     column,
@@ -28,108 +28,143 @@ from desktop_app.widgets.basic import (
 )
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.options import Options
+from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.watcher import Watcher
 
 _PROMISES = (
     (
-        "Nothing goes without your say-so",
-        "You see each mail and payment exactly as it will go, and you decide.",
+        "write",
+        "It does the typing",
+        "Sayso reads what a mail asks, looks up the answer, and drafts the reply.",
     ),
-    (
-        "It stays on this computer",
-        "Sayso reads and drafts here. It talks only to your own mail server and bank.",
-    ),
-    ("It does the typing", "Answer with one click or a few words, and Sayso writes the reply."),
+    ("check", "Nothing goes without your say-so", "You see each mail and payment exactly as it will go."),
+    ("backup", "It stays on this computer", "It talks only to your own mail server, calendar and bank."),
+)
+_SOURCES = (
+    "With your documents and your calendar, Sayso answers “What does it cost?” and “Are you free?” itself."
+)
+_MEANWHILE = (
+    "Sayso is fetching your mail and, once, its language model (1 to 3 GB). It prepares replies and payments "
+    "for the last 7 days. You need not wait here: its icon shows how many are ready."
 )
 
 
+@dataclass(frozen=True)
+class WizardParts:
+    form: AccountForm
+    sources: dict[str, Callable[[], QWidget]]
+    """The sections of Settings that are offered, under their headings."""
+    status: Callable[[], Sequence[QWidget]]
+    waiting: Callable[[], list[Item]]
+    secrets: Secrets
+    navigation: Navigation
+    options: Options
+    watcher: Watcher
+
+
 class Wizard(QDialog):
-    def __init__(
-        self,
-        accounts: Accounts,
-        background: Background,
-        events: Events,
-        secrets: Secrets,
-        settings: Settings,
-        navigation: Navigation,
-        options: Options,
-        watcher: Watcher,
-        parent: QWidget,
-        *,
-        first_run: bool = True,
-    ) -> None:
+    def __init__(self, parts: WizardParts, parent: QWidget, *, first_run: bool = True) -> None:
         super().__init__(parent)
-        self._background = background
-        self._secrets = secrets
-        self._navigation = navigation
-        self._options = options
-        self._watcher = watcher
-        self._first_run = first_run
+        self._parts, self._first_run, self.form = parts, first_run, parts.form
         self.setWindowTitle("Welcome to Sayso" if first_run else "Add an account")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        fit_to_screen(self, 620, 560)
+        fit_to_screen(self, 640, 580)
         self._pages = QStackedWidget()
-        column(self._pages, on=self, margin=24)
-        self.form = AccountForm(accounts, events, settings)
+        column(self._pages, on=self, margin=theme.MARGIN)
         self.form.added.connect(self._on_added)
         self.rejected.connect(self.form.task.cancel)
         self._welcome() if first_run else self._account()
 
-    def _go(self, focus: QWidget, *parts: QWidget | None, buttons: list[QWidget | None]) -> None:
+    def _go(self, focus: QWidget, *parts: Part, buttons: list[Part], step: int = 0) -> None:
         page = QWidget()
-        column(*parts, row(*buttons), on=page, spacing=8)
+        counter = [Label(f"Step {step} of 3", muted=True)] if step and self._first_run else []
+        column(*counter, *parts, row(*buttons), on=page, spacing=theme.GAP)
         self._pages.setCurrentIndex(self._pages.addWidget(page))
         focus.setFocus()
 
     def _welcome(self) -> None:
         logo = QLabel()
         logo.setPixmap(QIcon(theme.pixmap("sayso", 256)).pixmap(64))
-        lines: list[QWidget] = []
-        for title, detail in _PROMISES:
-            lines += [heading(title, 1.1), Label(detail, muted=True)]
-            lines[-2].setContentsMargins(0, 12, 0, 0)
+        promises = column(spacing=theme.MARGIN)
+        for icon, title, detail in _PROMISES:
+            picture = QLabel(pixmap=theme.icon(icon, "accent").pixmap(26))
+            line = row(
+                picture,
+                column(heading(title, theme.SUBTITLE), Label(detail, muted=True), spacing=2),
+                spacing=theme.WIDE,
+            )
+            line.setStretch(1, 1)
+            promises.addLayout(line)
         start = button("Get started", self._account, primary=True)
         start.setDefault(True)
-        buttons: list[QWidget | None] = [button("Not now", self.reject), None, start]
-        self._go(start, logo, heading("Welcome to Sayso", 1.9), *lines, None, buttons=buttons)
+        middle = column(
+            logo,
+            heading("Welcome to Sayso", theme.DISPLAY),
+            promises,
+            margin=theme.MARGIN,
+            spacing=theme.MARGIN,
+        )
+        self._go(start, None, middle, None, buttons=[button("Not now", self.reject), None, start])
 
     def _account(self) -> None:
         about = Label("Your password or sign-in is kept in this computer's keyring.", muted=True)
-        connect = button("Connect", self.form.submit, primary=True)
-        form = scrolling(self.form, "Account")
+        buttons: list[Part] = [
+            button("Cancel", self.reject),
+            None,
+            button("Connect", self.form.submit, primary=True),
+        ]
         self._go(
             self.form,
             heading("Your mail account"),
             about,
-            form,
-            buttons=[button("Cancel", self.reject), None, connect],
+            scrolling(self.form, "Account"),
+            buttons=buttons,
+            step=1,
         )
-
-    def _choices(self) -> QWidget:
-        return card(LoginSwitch(self._watcher), drill_switch(self._options), Label(ABOUT_DRILLS, muted=True))
 
     def _on_added(self, account: Account) -> None:
-        no_keyring = self._secrets.in_memory_only
-        if not self._first_run and not no_keyring:
-            self.accept()
-            return
-        next_up = Label(
-            "Sayso is fetching your mail, and downloads its language model once (1 to 3 GB). You can use it "
-            "meanwhile. It then prepares replies to unanswered mail from the last 7 days, and its icon shows "
-            "how many wait for you."
-        )
-        finish = button("Finish", self.accept, primary=True)
-        finish.setDefault(True)
+        no_keyring = self._parts.secrets.in_memory_only
+        connected = Banner(f"{account.address} is connected.", "success")
         warning = Banner(NO_KEYRING if no_keyring else "", "warning")
-        title = heading(f"{account.address} is connected")
-        choices = [self._choices()] if self._first_run else []
+        if self._first_run:
+            self._sources(connected, warning)
+        elif no_keyring:
+            finish = button("Finish", self.accept, primary=True)
+            self._go(finish, connected, warning, None, buttons=[None, finish])
+        else:
+            self.accept()
+
+    def _sources(self, *news: QWidget) -> None:
+        content = QWidget()
+        cards = [
+            card(heading(title, theme.SUBTITLE), build()) for title, build in self._parts.sources.items()
+        ]
+        column(*news, *cards, None, on=content)
+        onward = button("Continue", self._prepared, primary=True)
+        onward.setDefault(True)
+        top = heading("Where may Sayso look things up?"), Label(_SOURCES, muted=True)
+        later = Label("You can add these later, in Settings.", muted=True, wrap=False)
+        self._go(onward, *top, scrolling(content, "Sources"), buttons=[later, None, onward], step=2)
+
+    def _prepared(self) -> None:
+        parts = self._parts
+        title, listed = heading(), RowList("Prepared for you", "What Sayso prepares appears here.")
+        finish, first = button("Finish", self.accept), button("Show me the first", self._review, primary=True)
+
+        def show(items: list[Item]) -> None:
+            title.setText(f"{len(items)} prepared for you" if items else "Sayso is getting to work")
+            listed.show_rows([Row(item.name, item.title, item.detail) for item in items])
+            first.setEnabled(bool(items))
+
+        show([])
+        listed.opened.connect(self._review)
+        choices = LoginSwitch(parts.watcher), drill_switch(parts.options), Label(ABOUT_DRILLS, muted=True)
+        about = Label(_MEANWHILE, muted=True)
         self._go(
-            finish,
-            title,
-            next_up,
-            warning,
-            *choices,
-            StatusPanel(self._background, self._navigation, self._watcher),
-            None,
-            buttons=[None, finish],
+            finish, title, about, *parts.status(), listed, *choices, buttons=[None, finish, first], step=3
         )
+        parts.watcher.watch(listed, {"queue"}, parts.waiting, show)
+
+    def _review(self, item: str | None = None) -> None:
+        self.accept()
+        self._parts.navigation.review(item)

@@ -77,6 +77,14 @@ def line_edit(name: str, text: str = "", *, hint: str = "", secret: bool = False
     return made
 
 
+def search_field(name: str, hint: str) -> QLineEdit:
+    made = line_edit(name, hint=hint)
+    made.setProperty("role", "search")
+    made.setClearButtonEnabled(True)
+    made.addAction(theme.icon("search", "faint"), QLineEdit.ActionPosition.LeadingPosition).setText(name)
+    return made
+
+
 def _fill(box: Box, parts: tuple[Part, ...], on: QWidget | None, margin: int, spacing: int) -> Box:
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(spacing)

@@ -1,17 +1,17 @@
 """Buttons with an icon, and keys that are shown in tooltips."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from desktop_app.widgets import theme
 
 
 def key_name(keys: str) -> str:
     """As this system writes them."""
-    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
 
 
 def on_key(within: QWidget, keys: str, act: Callable[[], object], *, repeats: bool = False) -> QShortcut:
@@ -20,6 +20,17 @@ def on_key(within: QWidget, keys: str, act: Callable[[], object], *, repeats: bo
     shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
     shortcut.activated.connect(act)
     return shortcut
+
+
+def pop_up(at: QWidget, name: str, choices: Mapping[str, Callable[[], object]]) -> None:
+    """A menu below `at`, with its first choice ready for Enter. What follows a tab stands at the right."""
+    menu = QMenu(at.window())
+    menu.setAccessibleName(name)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for text, act in choices.items():
+        menu.addAction(text).triggered.connect(lambda _=False, act=act: act())
+    menu.popup(at.mapToGlobal(at.rect().bottomLeft()))
+    menu.setActiveAction(menu.actions()[0])
 
 
 class IconButton(QPushButton):
@@ -46,10 +57,13 @@ class IconButton(QPushButton):
 
     def become(self, icon: str, name: str) -> None:
         self._icon = icon
+        self.rename(name)
+        self._tint()
+
+    def rename(self, name: str) -> None:
         self.setAccessibleName(name)
         self.setText("" if self._role == "icon" else f" {name}")
         self.setToolTip(f"{name}  ({key_name(self._keys)})" if self._keys else name)
-        self._tint()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:

@@ -1,5 +1,6 @@
 """How one window leads to another without knowing it."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from PySide6.QtWidgets import QWidget
@@ -8,9 +9,8 @@ from agent.policy.rules import Rule
 
 
 class Navigation(Protocol):
-    def show_main(self, page: str | None = None) -> None: ...
-
-    def show_settings(self, section: str) -> None: ...
+    def show_main(self, page: str | None = None) -> None:
+        """`page` may also name a section of Activity or Settings."""
 
     def open_source(self, source: dict[str, Any]) -> None:
         """By its `type`: a mail's `key`, a bill's or run's `id`, a file's `path` or an item's `name`."""
@@ -20,6 +20,11 @@ class Navigation(Protocol):
 
     def follow(self, run_id: int) -> None:
         """Opens the dialog on whatever this run asks or drafts."""
+
+    def write(self, forwarded_key: str | None = None) -> None: ...
+
+    def snooze(self, at: QWidget, item: str, done: Callable[[], object]) -> None:
+        """Asks until when, below `at`, and then snoozes this queued item with its mail."""
 
     def ask(self) -> None: ...
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from desktop_app.widgets import theme
+from desktop_app.widgets.painting import draw_at_end, draw_text
 from desktop_app.widgets.text import one_line, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -47,36 +48,25 @@ class _Painter(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row: Row = index.model().rows[index.row()]  # type: ignore[attr-defined]
-        area, line = option.rect.adjusted(12, 9, -12, -9), option.fontMetrics.height()
+        area, line = option.rect.adjusted(12, 9, -12, -9), option.fontMetrics.height() + 1
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if option.state & QStyle.StateFlag.State_Selected:
-            focused = option.state & QStyle.StateFlag.State_HasFocus
-            painter.setPen(theme.colour("accent" if focused else "selected"))
-            painter.setBrush(theme.colour("selected"))
-            painter.drawRoundedRect(option.rect.adjusted(3, 3, -3, -2), 6, 6)
+        selected = option.state & QStyle.StateFlag.State_Selected
+        if selected or option.state & QStyle.StateFlag.State_MouseOver:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour("selected" if selected else "hover"))
+            painter.drawRoundedRect(option.rect.adjusted(3, 2, -3, -1), 8, 8)
         if row.icon:
-            icon = theme.icon(row.icon, "alert" if row.alert else "accent")
-            icon.paint(painter, QRect(area.left(), area.center().y() - 11, 22, 22))
-            area.setLeft(area.left() + 34)
-        top, bottom = area.adjusted(0, 0, 0, line - area.height()), area.adjusted(0, line + 2, 0, 0)
-        painter.setPen(theme.colour("muted"))
-        painter.drawText(top, Qt.AlignmentFlag.AlignRight, one_line(row.side))
-        top.setRight(top.right() - option.fontMetrics.horizontalAdvance(one_line(row.side)) - 12)
-        _draw_elided(painter, bottom, row.detail)
-        font = QFont(option.font)
-        font.setWeight(QFont.Weight.DemiBold)
-        painter.setFont(font)
-        painter.setPen(option.palette.text().color())
-        _draw_elided(painter, top, row.title)
+            icon = theme.icon(row.icon, "alert" if row.alert else "muted")
+            icon.paint(painter, QRect(area.left(), area.center().y() - 9, 20, 20))
+            area.setLeft(area.left() + 32)
+        top = QRect(area.left(), area.top(), area.width(), line if row.detail else area.height())
+        draw_text(
+            painter, top.translated(0, line + 1), row.detail, theme.font(), "alert" if row.alert else "muted"
+        )
+        draw_at_end(painter, top, row.side, "muted")
+        draw_text(painter, top, row.title, theme.font(), "text")
         painter.restore()
-
-
-def _draw_elided(painter: QPainter, area: QRect, text: str) -> None:
-    fitted = QFontMetrics(painter.font()).elidedText(
-        one_line(text, 300), Qt.TextElideMode.ElideRight, area.width()
-    )
-    painter.drawText(area, Qt.AlignmentFlag.AlignLeft, fitted)
 
 
 class RowList(QListView):
@@ -84,12 +74,13 @@ class RowList(QListView):
     """The key of a row that was double-clicked, or had Enter pressed on it."""
     selected = Signal(object)
 
-    def __init__(self, name: str, when_empty: str) -> None:
+    def __init__(self, name: str, when_empty: str, *, bare: bool = False) -> None:
         super().__init__()
+        self.setMouseTracking(True)
         self.when_empty = when_empty
         self._model = _Model(self)
         self.setAccessibleName(name)
-        self.setProperty("role", "rows")
+        self.setProperty("role", "bare" if bare else "rows")
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self))
         self.setUniformItemSizes(True)

@@ -72,6 +72,10 @@ class Loader(QObject):
         self._load, self._show, self._failed = load, show, failed
         self._running = self._again = False
 
+    @property
+    def is_loading(self) -> bool:
+        return self._running
+
     def reload(self) -> None:
         if self._running:
             self._again = True

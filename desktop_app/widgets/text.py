@@ -59,6 +59,25 @@ def short_time(moment: datetime) -> str:
     return short_date(day)
 
 
+def long_day(day: date) -> str:
+    pattern = re.sub(r"[,\s]*(?:'\w+' )?yyyy\S*", "", _locale().dateFormat())
+    return _locale().toString(QDate(day.year, day.month, day.day), pattern)
+
+
+def coming_day(day: date) -> str:
+    """ "today", "tomorrow", the weekday for the days after, else the date."""
+    ahead = (day - clock.now().astimezone().date()).days
+    if ahead in (0, 1):
+        return ("today", "tomorrow")[ahead]
+    if 0 < ahead < 7:
+        return _locale().dayName(day.isoweekday(), QLocale.FormatType.ShortFormat)
+    return re.sub(rf"[,\s]*{day.year}\S*", "", short_date(day)) if 0 < ahead < 300 else short_date(day)
+
+
+def coming_time(moment: datetime) -> str:
+    return f"{coming_day(moment.astimezone().date())}, {_time_of_day(moment)}"
+
+
 def amount(value: Decimal | None, currency: str | None) -> str:
     """For lists. Never through a float, and never rounded."""
     if value is None:

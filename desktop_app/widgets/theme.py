@@ -17,7 +17,7 @@ Tone = Literal["info", "warning", "error", "success"]
 # Space between things, in pixels.
 TIGHT, GAP, WIDE, MARGIN = 4, 8, 16, 24
 # Type, as a multiple of the system's font.
-SMALL, BODY, SUBTITLE, TITLE = 0.9, 1.0, 1.15, 1.45
+SMALL, BODY, SUBTITLE, TITLE, DISPLAY = 0.9, 1.0, 1.15, 1.45, 1.9
 
 _COLOURS = {
     # name: (light, dark)

@@ -10,8 +10,9 @@ def test_a_search_lists_files_which_open_by_keyboard(ui, qtbot, tmp_path):
     ui.core.folders.add(folder)
     ui.core.library.update(Progress())
     ui.open_source = (opened := []).append
-    page = ui.mail_page()
-    page.show()
+    page = ui.inbox_page()
+    with qtbot.waitActive(page):
+        page.show()
     assert not page.files.isVisible()
     qtbot.keyClicks(page.search, "her")
     qtbot.waitUntil(page.files.isVisible)
@@ -23,10 +24,10 @@ def test_a_search_lists_files_which_open_by_keyboard(ui, qtbot, tmp_path):
     assert opened == [{"type": "file", "path": str(folder / "notes.txt")}]
     cache_mail(ui.core, letter("sam@reed.example", "A heron!"))
     page.search.setText("heron")
-    qtbot.waitUntil(lambda: bool(page.list.rows))
+    qtbot.waitUntil(lambda: bool(page.list.entries))
     page.files.list.setCurrentIndex(QModelIndex())
-    page.list.choose(page.list.rows[0].key)
+    page.list.choose(page.list.entries[0].key)
     page.files.list.select(str(folder / "notes.txt"))
-    assert page.list.chosen_keys() == []
+    assert page.list.chosen_entries() == []
     page.search.clear()
     qtbot.waitUntil(page.files.isHidden)

@@ -45,7 +45,7 @@ def test_activity_undoes_a_deed(qtbot, ui, core):
     core.journal.undoers["filed"] = undone.append
     core.journal.record("filed", "Filed a plan.", {"path": "plan"})
     ui.show_main("Activity")
-    page = ui.main_window.pages["Activity"]
+    page = ui.open_page("History")
     qtbot.waitUntil(lambda: page.list.select(1))
     press(qtbot, page, "Undo")
     qtbot.waitUntil(lambda: undone == [{"path": "plan"}])
@@ -55,7 +55,7 @@ def test_insights_plot_the_decisions(qtbot, ui, core):
     core.gate.register(NoteKind())
     say_yes(core.gate, core.gate.propose(note()).id)
     ui.show_main("Insights")
-    chart = ui.main_window.pages["Insights"].charts[0]
+    chart = ui.open_page("Insights").charts[0]
     qtbot.waitUntil(lambda: chart.accessibleDescription().endswith("1 approved, 0 edited, 0 denied"))
 
 

@@ -52,8 +52,8 @@ def test_each_page_and_section_opens_and_names_its_controls(qtbot, ui, office):
         qtbot.wait(100)
         assert window.pages[title].isVisible()
         unnamed[title] = unnamed_controls(window)
-    for title in ui.sections():
-        qtbot.waitUntil(window.pages["Settings"].open_section(title).isVisible)
+    for title in (*ui.activity_sections(), *ui.sections()):
+        qtbot.waitUntil(ui.open_page(title).isVisible)
         qtbot.wait(100)
         unnamed[title] = unnamed_controls(window)
     ui.review()
@@ -65,9 +65,9 @@ def test_each_page_and_section_opens_and_names_its_controls(qtbot, ui, office):
 
 def test_waiting_follows_the_queue_and_opens_the_dialog(qtbot, ui, core):
     core.gate.register(NoteKind())
-    ui.show_main("Waiting")
+    ui.show_main("Inbox")
     core.gate.propose(note())
-    qtbot.waitUntil(lambda: "1 waiting for you" in text_on(ui.main_window))
+    qtbot.waitUntil(lambda: "1 thing needs you" in text_on(ui.main_window))
     assert not ui.dialog.isVisible()
     press(qtbot, ui.main_window, "Review")
     qtbot.waitUntil(lambda: "Note to desk" in text_on(ui.dialog))

@@ -73,6 +73,15 @@ class Office:
         return self.dovecot.messages(self.user, "Sent")
 
 
+def flags_in(office, folder="INBOX"):
+    """By subject, as a second mail program sees them."""
+    mails, flags = office.dovecot.messages(office.user, folder), office.dovecot.flags(office.user, folder)
+    return {
+        parsed(raw)["Subject"]: {flag.decode() for flag in some}
+        for raw, some in zip(mails, flags, strict=True)
+    }
+
+
 def use_model(core, model):
     core.models.get = lambda urgent=False: model
     core.models.ready = lambda: True

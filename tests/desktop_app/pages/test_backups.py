@@ -114,8 +114,9 @@ def test_deleting_files_only_queues_them_and_the_summary_leads_there(ui, qtbot, 
     press(qtbot, section, "Delete files…")
     qtbot.waitUntil(lambda: reviewed == ["a1"])
     assert ui.core.gate.get(1).state == State.WAITING and (docs / "letter.txt").exists()
-    page = shown(ui.summary_page())
-    qtbot.waitUntil(lambda: "1 waiting for you" in text_on(page))
-    page.lists["waiting"].select(page.lists["waiting"].rows[0].key)
-    press(qtbot, page, "Open")
+    page = shown(ui.inbox_page())
+    qtbot.waitUntil(lambda: "1 thing needs you" in text_on(page))
+    page.list.step(1)
+    press(qtbot, page, "Review")
+    qtbot.waitUntil(lambda: len(reviewed) == 2)
     assert reviewed == ["a1", "a1"]

@@ -1,0 +1,84 @@
+"""Offers a reminder for "I'll send them on Wednesday" in a mail that the person sent."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from sqlmodel import col, select
+
+from agent.base import clock
+from agent.base.events import Events
+from agent.mailbox.mailbox import Mailbox
+from agent.store.cache import StoredMail
+from agent.store.database import Database
+from agent.store.inbox import Promised
+from agent.text.grounding import ungrounded
+from agent.text.moments import take
+from connectors.errors import SaysoError
+
+_READS_BACK = timedelta(days=3)
+_MOST_TO_READ = 5000
+# Not after a digit, which is how German writes "3. Mai", and not at a line that was only wrapped.
+_SENTENCE_END = re.compile(r"(?<=\D[.!?])\s+|\n\s*\n")
+
+
+def promise_in(text: str, written: datetime) -> tuple[str, datetime] | None:
+    """The first sentence that promises something for a later time, and that time."""
+    for part in _SENTENCE_END.split(text[:_MOST_TO_READ]):
+        sentence = " ".join(part.split())
+        due = None if sentence.endswith("?") else take(sentence, written)[0]
+        if due and any(mark.kind == "promise" for mark in ungrounded(sentence, [])):
+            return sentence, due
+    return None
+
+
+class Promises:
+    """It emits the topic "inbox"."""
+
+    def __init__(
+        self,
+        database: Database,
+        events: Events,
+        mailbox: Mailbox,
+        set_reminder: Callable[[str, str, datetime], object],
+    ) -> None:
+        self._database = database
+        self._events = events
+        self._mailbox = mailbox
+        self._set_reminder = set_reminder
+        self._read: set[str] = set()
+
+    def offers(self) -> list[Promised]:
+        """An offer lapses by itself, a day after the promised time."""
+        current = (col(Promised.open), Promised.due > clock.now() - timedelta(days=1))
+        with self._database.read() as session:
+            return list(session.exec(select(Promised).where(*current).order_by(col(Promised.due))))
+
+    def update(self) -> None:
+        for sent in self._mailbox.sent_since(clock.now() - _READS_BACK):
+            if sent.key not in self._read and sent.nature == "personal":
+                with suppress(SaysoError):
+                    self._note(sent)
+                    self._read.add(sent.key)
+
+    def remind(self, key: str) -> Promised:
+        with self._database.read() as session:
+            promised = session.get_one(Promised, key)
+        self._set_reminder(f"promise:{key}", f"You told {promised.who}: “{promised.sentence}”", promised.due)
+        self.set_open(key, False)
+        return promised
+
+    def set_open(self, key: str, is_open: bool) -> None:
+        with self._database.write() as session:
+            session.get_one(Promised, key).open = is_open
+        self._events.changed.emit("inbox")
+
+    def _note(self, sent: StoredMail) -> None:
+        mail = self._mailbox.read(sent.key)
+        if found := promise_in(mail.new_text, sent.date):
+            who = ", ".join(one.name or one.address for one in mail.to)
+            with self._database.write() as session:
+                if not session.get(Promised, sent.key):
+                    session.add(Promised(key=sent.key, who=who, sentence=found[0], due=found[1], open=True))
+            self._events.changed.emit("inbox")

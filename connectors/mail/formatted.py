@@ -1,0 +1,235 @@
+"""A mail's HTML for reading: its structure, emphasis, links and attached pictures, and nothing from the web.
+
+The sender's colours and page layout are left out. Nested tables take a text widget minutes to lay out, and
+colours can hide words.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from html import escape
+from urllib.parse import unquote, urlsplit
+
+import nh3
+from fast_mail_parser import ParseError, parse_email
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from connectors.mail.html import nesting_of
+from connectors.mail.message import UnreadableMail
+from connectors.mail.styles import read_style
+from connectors.visible import visible
+
+MOST_TEXT = 40_000
+_LARGEST_HTML, _DEEPEST, _MOST_TAGS, _MOST_PICTURES, _MOST_INDENTS = 600_000, 120, 2500, 20, 4
+_MOST_COLUMNS, _MOST_CELLS = 8, 400
+_INLINE = {"b": "b", "strong": "b", "i": "i", "em": "i", "u": "u", "s": "s", "del": "s", "code": "code"}
+_BLOCKS = {
+    "p": "p",
+    "h1": "h1",
+    "h2": "h2",
+    "h3": "h3",
+    "h4": "h3",
+    "h5": "h3",
+    "h6": "h3",
+    "li": "li",
+    "pre": "pre",
+}
+_INDENTS = {"ul", "ol", "blockquote"}
+_LINES = {
+    "div",
+    "td",
+    "th",
+    "center",
+    "section",
+    "article",
+    "header",
+    "footer",
+    "dt",
+    "dd",
+    "caption",
+    "address",
+}
+_UNSEEN = {
+    "-comment",
+    "head",
+    "title",
+    "style",
+    "script",
+    "template",
+    "iframe",
+    "object",
+    "svg",
+    "select",
+    "math",
+}
+_TAGS = {*_INLINE.values(), *_BLOCKS.values(), *_INDENTS, "a", "br", "hr", "div", "img", "table", "tr", "td"}
+_QUOTE_STARTS = "blockquote[type=cite], .gmail_quote, .moz-cite-prefix, .yahoo_quoted"
+_BOLD = re.compile(r"font-weight\s*:\s*(bold|[6-9]00)", re.I)
+_CENTRED = re.compile(r"text-align\s*:\s*center", re.I)
+_FILLER = re.compile("[\xad\u034f\u200b\u200c\u2060\ufeff]")
+_LONG_WORD = re.compile(r"[^ \n]{120}")
+_LINK = re.compile(r"<(https?://[^\s<>]+)>|(https?://[^\s<>\"]*[^\s<>\".,;:!?)\]])")
+_NAMES_A_SITE = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)*\.[a-z]{2,})(?:/\S*)?", re.I)
+
+
+@dataclass
+class Formatted:
+    html: str = ""
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    """Under the `src` that names them."""
+    from_the_web: int = 0
+    """How many pictures were left out."""
+    has_more: bool = False
+    """Whether quoted mail was folded away."""
+
+
+def from_html(raw: bytes, *, folded: bool) -> Formatted | None:
+    """For a mail that `parse` has read. None if it has no HTML, or more than can be drawn quickly."""
+    with suppress(ParseError, UnreadableMail, _TooMuch):
+        mail = parse_email(raw, mode="lazy")
+        if len(mail.text_html) != 1 or len(source := mail.text_html[0]) > _LARGEST_HTML:
+            return None
+        if nesting_of(source, source.count("<") + 1) > _DEEPEST or not (
+            body := LexborHTMLParser(source).body
+        ):
+            return None
+        quotes = body.css(_QUOTE_STARTS) if folded else []
+        attached = {
+            f"cid:{part.content_id.strip('<>')}": part for part in mail.attachments if part.content_id
+        }
+        writer = _Writer(set(attached), {quote.mem_id for quote in quotes})
+        html = nh3.clean(
+            writer.children(body, 0, 0, "left"),
+            tags=_TAGS,
+            attributes={"a": {"href"}, "img": {"src", "width"}, "*": {"align"}},
+            url_schemes={"http", "https", "mailto", "cid"},
+            url_relative="deny",
+            link_rel=None,
+        )
+        if writer.letters or writer.pictures:
+            pictures = {name: attached[name].content for name in writer.pictures}
+            return Formatted(html, pictures, writer.from_the_web, bool(quotes))
+    return None
+
+
+def from_text(text: str) -> Formatted:
+    """Plain text, with each web address as a short link."""
+    pieces, start, text = [], 0, text[:MOST_TEXT]
+    for found in _LINK.finditer(text):
+        address = found[1] or found[2]
+        label = address.partition("://")[2].rstrip("/")
+        label = label if len(label) <= 50 else f"{_site(address)}/…"
+        pieces += [_words(text[start : found.start()]), f'<a href="{escape(address)}">{_words(label)}</a>']
+        start = found.end()
+    return Formatted(f'<div style="white-space: pre-wrap">{"".join(pieces)}{_words(text[start:])}</div>')
+
+
+class _TooMuch(Exception):
+    pass
+
+
+class _Writer:
+    def __init__(self, attached: set[str], quotes: set[int]) -> None:
+        self._attached, self._quotes = attached, quotes
+        self._tags = 0
+        self.letters = self.from_the_web = 0
+        self.pictures: list[str] = []
+
+    def children(self, parent: LexborNode, depth: int, indents: int, align: str) -> str:
+        if depth > _DEEPEST:
+            raise _TooMuch
+        return "".join(
+            [self._node(node, depth + 1, indents, align) for node in parent.iter(include_text=True)]
+        )
+
+    def _node(self, node: LexborNode, depth: int, indents: int, align: str) -> str:
+        tag = node.tag or ""
+        if tag == "-text":
+            text = _FILLER.sub("", node.text_content or "")
+            self.letters += len(" ".join(text.split()))
+            return self._counted(_words(text), tags=0)
+        if tag in _UNSEEN or node.mem_id in self._quotes:
+            return ""
+        attributes = node.attributes
+        css = attributes.get("style") or ""
+        style = read_style(css)
+        if style.gone or style.invisible or "hidden" in attributes:
+            return ""
+        if tag in ("br", "hr"):
+            return self._counted(f"<{tag}>")
+        if tag == "img":
+            return self._picture(attributes)
+        if tag == "table" and (rows := _rows_of_data(node)):
+            cells = (
+                "".join(
+                    self._counted(f"<td>{self.children(cell, depth, _MOST_INDENTS, 'left')}</td>")
+                    for cell in row
+                )
+                for row in rows
+            )
+            return f"<table><tr>{'</tr><tr>'.join(cells)}</tr></table>"
+        if _CENTRED.search(css) or "text-align" in css or tag == "table":
+            align = "center" if _CENTRED.search(css) else "left"
+        elif tag in ("p", "h1", "h2", "h3", "div") and attributes.get("align") == "center":
+            align = "center"
+        inner = self.children(node, depth, indents + (tag in _INDENTS), align)
+        if not inner.strip():
+            return inner
+        if tag == "a":
+            return self._counted(_link(attributes.get("href") or "", inner, node.text(strip=True)))
+        is_innermost = not inner.lstrip().startswith(("<div", "<p", "<h", "<table", "<ul", "<ol"))
+        if _BOLD.search(css) and is_innermost:
+            inner = self._counted(f"<b>{inner}</b>")
+        if tag in _INLINE or (tag in _INDENTS and indents < _MOST_INDENTS):
+            return self._counted("<{0}>{1}</{0}>".format(_INLINE.get(tag, tag), inner))
+        if tag in _BLOCKS or (tag in _LINES | _INDENTS and is_innermost):
+            name = _BLOCKS.get(tag, "p" if tag in ("td", "th") else "div")
+            if name in ("p", "div") and is_innermost and (style.size or 0) >= 20:
+                name = "h2"
+            return self._counted(f'<{name} align="{align}">{inner}</{name}>')
+        return inner
+
+    def _picture(self, attributes: dict[str, str | None]) -> str:
+        source, width = unquote(attributes.get("src") or ""), attributes.get("width") or ""
+        if source not in self._attached or len(self.pictures) >= _MOST_PICTURES:
+            self.from_the_web += width not in ("0", "1")  # those only count who opens the mail
+            return _words((attributes.get("alt") or "")[:100]) + " "
+        self.pictures.append(source)
+        size = f' width="{width}"' if width.isascii() and width.isdecimal() and len(width) < 5 else ""
+        return f'<img src="{escape(source)}"{size}>'
+
+    def _counted(self, html: str, tags: int = 1) -> str:
+        self._tags += tags
+        if self._tags > _MOST_TAGS or self.letters > MOST_TEXT:
+            raise _TooMuch
+        return html
+
+
+def _rows_of_data(table: LexborNode) -> list[list[LexborNode]]:
+    """Nothing for a table that only lays out the page."""
+    if len(table.css("table")) > 1 or table.css_first("img, h1, h2, h3"):
+        return []
+    rows = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in table.css("tr")]
+    widths = [len(row) for row in rows]
+    is_data = sum(width > 1 for width in widths) > 1 and max(widths) <= _MOST_COLUMNS
+    return rows if is_data and sum(widths) <= _MOST_CELLS else []
+
+
+def _link(address: str, inner: str, label: str) -> str:
+    """A link that names one site and leads to another says so."""
+    named, site = _NAMES_A_SITE.fullmatch(label[:300]), _site(address)
+    misleads = named and site and not f".{site}".endswith(f".{named[1].lower()}")
+    return f'<a href="{escape(address.strip())}">{inner}</a>' + (
+        f" <b>(leads to {_words(site)})</b>" if misleads else ""
+    )
+
+
+def _site(address: str) -> str:
+    with suppress(ValueError):
+        return (urlsplit(address.strip().replace("\\", "/")).hostname or "")[-100:]
+    return ""
+
+
+def _words(text: str) -> str:
+    """An endless word takes a text widget seconds to wrap."""
+    return escape(_LONG_WORD.sub("\\g<0>\u200b", visible(text.replace("\r", ""))))

@@ -1,0 +1,97 @@
+"""Above a mail: what Sayso has prepared for it, and the one button that goes on from there."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from agent.gate.gate import Gate
+from agent.inbox.lines import Line, State
+from desktop_app.mail.entries import deadline
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Banner, Label, button, column, row
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import coming_time, one_line, short_date
+
+_WORDS: dict[State, tuple[str, str]] = {
+    # state: the heading, and the button
+    "attention": ("This needs a look", "Open"),
+    "draft": ("Your reply is drafted", "Review and send"),
+    "answer": ("Only you can answer this", "Answer"),
+    "drafting": ("Sayso is drafting a reply", "Watch"),
+    "reply": ("This looks as if it needs a reply", "Reply"),
+    "pay": ("The payment is prepared", "Review and pay"),
+    "review": ("This waits for your say-so", "Review"),
+    "promise": ("You made a promise", "Remind me"),
+    "waiting": ("No answer yet", "Follow up"),
+    "overdue": ("No answer yet", "Follow up"),
+    "follow_up": ("A follow-up is drafted", "Review and send"),
+}
+_LONGEST_DRAFT, _MOST_LINES = 420, 8
+
+
+def has_next_step(line: Line) -> bool:
+    return line.state in _WORDS or bool(line.items)
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    text: str
+    warnings: list[str]
+
+
+class NextStep(QFrame):
+    taken = Signal()
+
+    def __init__(self, gate: Gate) -> None:
+        super().__init__()
+        self._gate = gate
+        self._line: Line | None = None
+        self.setProperty("role", "tinted")
+        self._title, self._text, self._warning = Label(), Label(), Banner()
+        self._title.setFont(theme.font(strong=True))
+        self._title.setProperty("role", "accent")
+        self._go = button("", self.taken.emit, primary=True)
+        self._go.setToolTip("Enter")
+        top = row(self._title, self._go)
+        top.setStretch(0, 1)
+        column(top, self._text, self._warning, on=self, spacing=theme.GAP).setContentsMargins(16, 12, 12, 14)
+
+    def describe(self, line: Line | None) -> None:
+        before, self._line = self._line, line
+        self.setVisible(bool(line and has_next_step(line)))
+        if not line or not has_next_step(line):
+            return
+        title, act = _WORDS.get(line.state, ("This is snoozed", "Open now"))
+        self._title.setText(title)
+        self._go.setText(act)
+        if not before or (before.key, before.items, before.state) != (line.key, line.items, line.state):
+            self._show(line, _Prepared(_in_short(line), []))
+        if line.state in ("draft", "follow_up", "pay"):
+            in_background(self, partial(self._load, line), partial(self._show, line))
+
+    def _load(self, line: Line) -> _Prepared:
+        review = self._gate.review(int(line.items[0][1:]))
+        if line.state == "pay":
+            text = f"{review.view.summary}. {deadline(line)[0]}".strip()
+        else:
+            lines = [one for one in review.view.details["body"].splitlines() if one.strip()]
+            text = "\n".join(lines[:_MOST_LINES])
+            text = text[:_LONGEST_DRAFT] + "…" * (len(text) > _LONGEST_DRAFT or len(lines) > _MOST_LINES)
+        return _Prepared(text, [one_line(caution.text, 240) for caution in review.cautions[:3]])
+
+    def _show(self, line: Line, prepared: _Prepared) -> None:
+        if line is self._line:
+            self._text.setText(prepared.text)
+            self._text.setVisible(bool(prepared.text))
+            self._warning.say("\n".join(prepared.warnings), "warning")
+
+
+def _in_short(line: Line) -> str:
+    detail = one_line(line.detail if line.mail else line.subject, _LONGEST_DRAFT)
+    if line.state in ("waiting", "overdue"):
+        return f"On {short_date(line.at.astimezone().date())} you asked: “{detail}”"
+    if line.state == "promise" and line.remind_at:
+        return f"{detail}\nSayso can remind you {coming_time(line.remind_at)}."
+    return "" if line.state in ("draft", "follow_up", "drafting", "reply") else detail

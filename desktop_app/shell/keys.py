@@ -1,0 +1,66 @@
+"""The sheet of keys that "?" opens."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
+
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Label, button, column, heading, row
+from desktop_app.widgets.buttons import key_name
+
+_KEYS = {
+    "Getting around": {
+        "J K": "Next and previous",
+        "Return": "Take the next step",
+        "G": "Go through all that waits",
+        "Space": "Scroll the mail",
+        "Right Left": "Unfold and fold a sender",
+        "/": "Search",
+        "V": "Snoozed, sent, all mail",
+        "Esc": "Back to the day’s summary",
+        "Ctrl+1 Ctrl+4": "First to last page",
+    },
+    "A mail": {
+        "R": "Reply, or follow up",
+        "F": "Forward",
+        "E": "Archive, or dismiss",
+        "H": "Snooze",
+        "Z": "Undo",
+        "S": "Flag",
+        "Shift+U": "Mark as unread or read",
+        "U": "Unsubscribe",
+        ".": "Move, sort, and more",
+    },
+    "Writing and deciding": {
+        "Ctrl+N": "New mail",
+        "Ctrl+K": "Ask Sayso",
+        "Ctrl+Return": "Send, or pay",
+        "Ctrl+Shift+Return": "Send and archive",
+        "Ctrl+Z": "Undo it, within 10 seconds",
+        "Ctrl+D": "No reply, or deny",
+        "Esc": "Later",
+    },
+}
+
+
+class KeySheet(QDialog):
+    def __init__(self, parent: QWidget | None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Sayso: keys")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        groups = row(spacing=theme.MARGIN)
+        for title, keys in _KEYS.items():
+            grid = QGridLayout()
+            grid.setSpacing(theme.GAP)
+            for number, (combinations, does) in enumerate(keys.items()):
+                grid.addLayout(row(*map(_cap, combinations.split()), None, spacing=2), number, 0)
+                grid.addWidget(Label(does, wrap=False), number, 1)
+            groups.addLayout(column(heading(title, theme.BODY), grid, None))
+        close = row(None, button("Close", self.reject))
+        column(heading("Keys"), groups, close, on=self, margin=theme.MARGIN, spacing=theme.WIDE)
+
+
+def _cap(keys: str) -> Label:
+    cap = Label({"Right": "→", "Left": "←"}.get(keys) or key_name(keys), wrap=False)
+    cap.setProperty("role", "key")
+    cap.setFont(theme.font(theme.SMALL))
+    return cap
