@@ -93,7 +93,7 @@ class Calendars:
         copies = self._copies()
         return [_status(one, copies.get(one.key) or CalendarCopy(key=one.key)) for one in self.all()]
 
-    def doubt(self, about: Span | None = None) -> Added:
+    def doubt(self, about: Span | None = None) -> str:
         """Why an hour that looks free may not be, or nothing."""
         statuses = self.statuses()
         if statuses and about and about.end > clock.now() + REACH - _STALE_AFTER:

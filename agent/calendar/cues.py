@@ -7,9 +7,11 @@ from datetime import date, time, timedelta
 from itertools import pairwise
 from typing import Literal
 
+from agent.text.dates import names_of
+from agent.text.letters import fold
 from agent.text.phrases import resource
 from agent.text.spoken_times import Spoken
-from agent.text.time_words import TIME_LANGUAGES, compiled, words_of
+from agent.text.time_words import TIME_LANGUAGES, compiled, led_by, words_of
 
 Role = Literal["offered", "named", "ruled out", "deadline", "over"]
 Place = tuple[int, int]
@@ -80,7 +82,12 @@ class Surroundings:
             return False
         if self.says("when") and not is_taken_up:
             return False
-        return not one.loose or is_taken_up or self.says("meeting", place)
+        return not one.loose or is_taken_up or self.says("meeting", place) or self.says("agree", place)
+
+    def names_a_month(self, place: Place) -> bool:
+        months = names_of("months", self._language, False) if self._language in TIME_LANGUAGES else {}
+        form = rf"\b(?:in|im|en|an?|em|of|during) (?:{'|'.join(map(fold, months)) or '(?!)'})\b"
+        return bool(compiled(form).search(self._masked, *place))
 
     def takes_up(self, place: Place) -> bool:
         """Whether this is a short question about the time just named."""
@@ -89,18 +96,24 @@ class Surroundings:
 
     def adjusted(self, one: Spoken, minutes: int | None) -> Spoken:
         place = self.sentence(one.start)
-        if one.loose or not one.at:
-            # A number that was not understood may well be the hour.
-            unread = _SMALL_NUMBER.search(self._masked, *place) or self.says("same", place)
-            return replace(one, doubtful=True) if unread else one
-        if one.until and self.says("move", (place[0], one.start)):
-            return replace(one, at=one.until, until=None, doubtful=True)  # "move it from 2 to 4"
-        if one.until:
+        if one.loose and (_SMALL_NUMBER.search(self._masked, *place) or self.says("same", place)):
+            one = replace(one, doubtful=True)  # a number that was not understood may well be the hour
+        if not one.at:
+            words = words_of(self._language)
+            if led_by(self._masked, one.start, rf"(?:{words['after']})(?: (?:{words['the']}))?"):
+                return replace(one, day=one.day and one.day + timedelta(1), days=14)  # "after the 10th"
+            if not one.until and self.says("evening"):
+                return replace(one, at=time(17), until=time(21), usual=time(19))
+            return replace(one, usual=time(12, 30)) if self.says("lunch") else one
+        if one.until and not one.loose:
+            if self.says("move", (place[0], one.start)):
+                return replace(one, at=one.until, until=None, doubtful=True)  # "move it from 2 to 4"
             length = (one.until.hour - one.at.hour) * 60 + one.until.minute - one.at.minute
             return replace(one, loose=self.says("any") or bool(minutes and minutes < length))
-        is_bare = not re.search(r"\d ?a\.?m|\b0\d[:.h]", self._folded[one.start : one.end]) and not one.usual
+        is_bare = not re.search(r"\d ?a\.?m|\b0\d[:.h]", self._folded[one.start : one.end])
         is_seven = one.at.hour == 7 and self._language == "en" and not self.says("morning")
-        if is_bare and time(7) <= one.at < time(11) and (is_seven or self.says("evening", place)):
+        is_evening = time(7) <= one.at < time(11) and (is_seven or self.says("evening", place))
+        if is_bare and is_evening and not (one.usual or one.until):
             return replace(one, at=one.at.replace(hour=one.at.hour + 12))
         return one
 

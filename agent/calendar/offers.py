@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from agent.calendar.cues import Place, Role, Surroundings, cue
 from agent.text.letters import fold
 from agent.text.spoken_times import LONGEST_TEXT, Spoken, spoken_times
-from agent.text.time_words import length_in
+from agent.text.time_words import TIME_LANGUAGES, length_in
 
 _MOST_TIMES, _MOST_OFFERS = 60, 12
 _LENGTHS = range(5, 8 * 60 + 1)
@@ -27,6 +27,8 @@ class Offers:
     """Its words say so, as in "would Friday suit?" and unlike "could you send it on Friday?"."""
     confirms: bool
     """It is about a meeting that has been arranged."""
+    names_a_month: bool
+    """It asks for a time "in May", which is not narrowed down."""
     sentences: list[Place]
     """The places in the text that offer a time, ask for one, or ask whether one will do."""
 
@@ -42,9 +44,9 @@ def offers_in(
     roles = [(one, around.role(one, written.date())) for one in found if not one.impossible]
     about_meeting = bool(cue("meeting", language).search(f"{fold(subject)}\n{folded}"))
     offered = [one for one, role in roles if role == "offered"]
-    if not offered and about_meeting:
-        offered = [one for one, role in roles if role == "named" and one.day and around.stands_out(one)]
-    minutes = length_in(text, language)
+    if about_meeting and all(one.days > 1 for one in offered):
+        offered += [one for one, role in roles if role == "named" and one.day and around.stands_out(one)]
+    minutes = length_in(text, language if language in TIME_LANGUAGES else "en")
     minutes = minutes if minutes in _LENGTHS else None
     when = [
         around.sentence(one.start()) for one in list(cue("when", language).finditer(folded))[:_MOST_TIMES]
@@ -52,7 +54,9 @@ def offers_in(
     sentences = [around.sentence(one.start) for one in offered]
     # "I have Monday at 3 open. Does that work?"
     sentences += [after for _, end in sentences if around.takes_up(after := around.sentence(end))]
-    dated = _with_days(offered, roles, spoken_times(subject, written, language), written)
+    dated = _with_days(
+        _in_their_week(offered, written.date()), roles, spoken_times(subject, written, language), written
+    )
     return Offers(
         language,
         [day for one in dated[:_MOST_OFFERS] for day in _each_day(around.adjusted(one, minutes))],
@@ -61,10 +65,23 @@ def offers_in(
         minutes,
         about_meeting,
         bool(when),
-        bool(when) or any(around.says("frame", place) for place in sentences),
+        any(around.says("frame", place) for place in [*when, *sentences])
+        or any(around.says("meeting", place) for place in when),
         around.says("confirm"),
+        any(around.names_a_month(place) for place in when),
         [*when, *sentences],
     )
+
+
+def _in_their_week(offered: list[Spoken], today: date) -> list[Spoken]:
+    """As in "Can we meet next week? Tuesday would be best.\""""
+    week = next((one.day for one in offered if one.days == 7 and one.day and one.day > today), None)
+    return [
+        replace(one, day=week + timedelta(one.day.weekday()), doubtful=False)
+        if week and one.day and one.weekday_alone
+        else one
+        for one in offered
+    ]
 
 
 def _each_day(one: Spoken) -> list[Spoken]:

@@ -20,6 +20,7 @@ from connectors.mail.compose import bare_subject
 from connectors.mail.message import Mail
 
 _MOST_YESES = 3
+_TAKEN_UNASKED_WITHIN = timedelta(weeks=6)
 _MINUTE = timedelta(minutes=1)
 _NO_CALENDAR = "No calendar is set up, so Sayso knows only what you agreed to by mail."
 
@@ -71,7 +72,8 @@ class Scheduling:
             mail.new_text, mail.subject, written, language, [(ask.start, ask.end) for ask in asks]
         )
         covers = _covered(asks, offers)
-        if not _is_about_a_time(offers, [asks[number].kind for number in covers]):
+        kinds = [asks[number].kind for number in covers]
+        if not _is_about_a_time(offers, kinds):
             return None
         their_zone = written.tzinfo or own_zone()
         planner = Planner(self._agenda, WorkingHours.of(self._settings), mail, offers, their_zone)
@@ -92,7 +94,9 @@ class Scheduling:
             self._agenda.doubt(first),
             "" if self._agenda.has_calendar() or (offered and not free) else _NO_CALENDAR,
         ]
-        is_plain = bool(covers) and offers.proposes and (offers.about_meeting or _names_an_hour(offers))
+        # Far ahead, it is rather a booking than a meeting, and that is the person's to take.
+        is_near = first is not None and first.start < clock.now() + _TAKEN_UNASKED_WITHIN
+        is_plain = is_near and _is_plain(offers, kinds)
         return Times(
             covers,
             offered,
@@ -107,7 +111,7 @@ class Scheduling:
 
 def _covered(asks: Sequence[Ask], offers: Offers) -> tuple[int, ...]:
     def is_about_it(ask: Ask) -> bool:
-        if ask.kind in ("file", "fact") and not offers.proposes:
+        if ask.kind == "file" or (ask.kind in ("fact", "acknowledge") and not _names_an_hour(offers)):
             return False
         return any(ask.start < end and start < ask.end for start, end in offers.sentences)
 
@@ -120,13 +124,25 @@ def _names_an_hour(offers: Offers) -> bool:
 
 
 def _is_about_a_time(offers: Offers, kinds: list[str]) -> bool:
-    """The sorting model's word for it counts, and so do the mail's own words."""
+    """The sorting model's word for it counts. Without that, the mail's own words must be clear."""
     if "time" in kinds:
         return bool(offers.offered) or offers.about_meeting
-    if offers.about_meeting:
-        is_a_favour = bool(kinds) and "open" not in kinds and not offers.proposes
-        return offers.asks_when or (bool(offers.offered) and not is_a_favour)
-    return offers.proposes and _names_an_hour(offers)
+    if not offers.offered:
+        return offers.asks_when and offers.about_meeting and offers.proposes
+    if _names_an_hour(offers):
+        return offers.proposes or (offers.about_meeting and set(kinds) <= {"open", "acknowledge"})
+    if any(one.at for one in offers.offered):
+        return offers.proposes
+    # A bare day may be a wedding's as well as a call's, and "are you free?" then wants a yes or a no.
+    return offers.about_meeting and offers.proposes and set(kinds) == {"open"}
+
+
+def _is_plain(offers: Offers, kinds: list[str]) -> bool:
+    if not offers.proposes or not kinds or offers.names_a_month:
+        return False
+    if "time" in kinds:
+        return _names_an_hour(offers) or (offers.about_meeting and (bool(offers.offered) or offers.asks_when))
+    return _names_an_hour(offers) and offers.about_meeting
 
 
 def _found(offered: list[Offered], free: list[Offered]) -> str:

@@ -20,6 +20,7 @@ from agent.text.time_words import (
 
 LONGEST_TEXT = 20_000
 _DAYS = {"weekday", "date", "days", "named", "in"}
+_WHICH_DAY = _DAYS | {"week", "which", "week_on", "after"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Spoken:
     doubtful: bool = False
     """It could be meant otherwise: "next Friday", "3/4", a weekday that does not fit its date."""
     impossible: bool = False
+    weekday_alone: bool = False
+    """Nothing in it says which week."""
 
 
 @dataclass
@@ -188,7 +191,7 @@ def _share(folded: str, groups: list[_Group], language: str) -> None:
             other.weak = False
         elif "week" in one.said and "weekday" in other.said:
             other.said.setdefault("week", one.said["week"])
-        elif "date" in one.said and other.said.keys() & (_DAYS | {"week", "which"}) == {"weekday"}:
+        elif "date" in one.said and other.said.keys() & _WHICH_DAY == {"weekday"}:
             other.said["after"] = one.said  # "Thursday the 18th or Friday"
         elif "date" in one.said and "date" in other.said:
             other.weak = other.weak and one.weak
@@ -226,5 +229,5 @@ def _meaning(group: _Group, written: datetime, language: str, ahead: bool) -> Sp
     return replace(
         spoken, day=day, days=days, at=at, until=until, loose=loose, usual=usual,
         zone=zone if isinstance(zone, tzinfo) else None, readers_zone=zone == "yours",
-        doubtful=doubtful or zone is None,
+        doubtful=doubtful or zone is None, weekday_alone=said.keys() & _WHICH_DAY == {"weekday"},
     )  # fmt: skip

@@ -50,8 +50,8 @@ def day_of(
         first = monday + timedelta(weeks=said["week"]) if said["week"] else today
         return first, 7 - first.weekday(), False
     if "named" in said:
-        day, days = _named(said["named"], today)
-        return day - timedelta(7 * (which == "last")), days, which == "next"
+        day, count = _named(said["named"], today)
+        return day - timedelta(7 * (which == "last")), count, which == "next"
     return {"this": today, "last": today - timedelta(1)}.get(which or ""), 1, False
 
 

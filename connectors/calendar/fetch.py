@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import httpx
@@ -86,6 +87,11 @@ def _account(source: Source, scope: Scope) -> bytes:
     truststore.inject_into_ssl()
     import caldav
     from caldav.lib.error import AuthorizationError
+    from requests.adapters import HTTPAdapter
+
+    class OnlyThisComputer(HTTPAdapter):
+        def add_headers(self, request: Any, **_: Any) -> None:
+            require_encryption(request.url)
 
     host = urlsplit(source.address).hostname or ""
     try:
@@ -96,8 +102,7 @@ def _account(source: Source, scope: Scope) -> bytes:
             timeout=_SILENCE_SECONDS,
         )
         # The server names further addresses, and the password goes to each.
-        send = client.session.send
-        client.session.send = lambda request, **how: require_encryption(request.url) and send(request, **how)
+        client.session.mount("http://", OnlyThisComputer())
         texts = []
         for calendar in (calendars := client.principal().calendars()):
             child.report("")

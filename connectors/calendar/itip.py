@@ -76,7 +76,7 @@ def _text(components: list[Any], method: str = "") -> str:
         {"PRODID": _PRODUCT, "VERSION": "2.0"} | ({"METHOD": method} if method else {})
     )
     calendar.subcomponents = components
-    return calendar.to_ical().decode()
+    return str(calendar.to_ical().decode())
 
 
 def _message(method: str, text: str, scope: Scope) -> Message:

@@ -28,6 +28,8 @@ def test_what_the_first_answer_says(times, add_events):
         "Would Wed 3-4 work?": "Wednesday 10 March from 3pm to 4pm works for me.",
         "I'm out Monday and Tuesday, but Friday at 10 would work.": "Friday 12 March at 10am works for me.",
         "Can we move our Tuesday 2pm call to Friday at 9.30?": "Friday 12 March at 9:30am works for me.",
+        "Can we meet next week? Tue pm is best for me.": "Tuesday 16 March at 3pm works for me.",
+        "Are you free for lunch on Friday?": "Friday 12 March at 12:30pm works for me.",
         "Are you free Friday? Say 2pm.": "Friday 12 March at 2pm works for me.",
         "How about Wednesday at 9am ET?": "Wednesday, March 10 at 9am (New York time) works for me.",
         "Could we do Thursday at 2?": "Sorry, I can't make Thursday 11 March at 2pm. "
@@ -103,3 +105,14 @@ def test_offers_keep_to_working_hours_and_pass_over_days_away(core, times, add_e
     days = [date(2021, 3, day).isoformat() for day in (11, 13, 16)]
     assert [start[:10] for start, _ in offered] == days
     assert all(start[11:13] >= "13" and end[11:16] <= "15:00" for start, end in offered)
+
+
+def test_a_booking_is_never_taken_unasked(times, add_events):
+    add_events()
+    assert times("Are you free on 14 September?", "yes_no") is None
+    assert not times("Are you free to play on 21 June at 1pm?").sure
+
+
+def test_a_mail_in_no_known_language(times):
+    assert times("Zzz 123?", language="und") is None
+    assert times("Thu 2pm?", language="und").answers[0].sentence == "Thursday 11 March at 2pm works for me."
