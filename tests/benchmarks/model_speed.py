@@ -1,4 +1,4 @@
-"""Load time, speed and memory of SmolLM2: `python tests/benchmarks/model_speed.py [VARIANT...]`."""
+"""Load time, speed and memory of SmolLM3: `python tests/benchmarks/model_speed.py [VARIANT...]`."""
 
 import subprocess
 import sys
@@ -47,7 +47,7 @@ VARIANTS = {
 
 
 def measure(name):
-    params = runtime.parameters(str(models_folder() / "smollm2-1.7b.gguf"))
+    params = runtime.parameters(str(models_folder() / "smollm3-3b-converted.gguf"))
     VARIANTS[name](params)
     started = time.monotonic()
     server = xllamacpp.Server(params)
