@@ -8,8 +8,7 @@ from sqlmodel import col, select
 
 from agent.base import clock
 from agent.base.origin import Origin
-from agent.drafting.needs import assess
-from agent.drafting.voice import voice_to
+from agent.drafting.voice import language_of, voice_to
 from agent.gate.gate import Gate, Proposal
 from agent.mailbox.accounts import Accounts
 from agent.mailbox.identity import identity_for, signed
@@ -113,7 +112,7 @@ class FollowUps:
         asked = [one for one in mail.to if one.address not in own]
         name = asked[0].name if len(asked) == 1 else ""
         voice = voice_to(name, mail.new_text, [mail.new_text], identity.sender.name)
-        template = resource("phrases", "follow_ups").get(assess(mail).language)
+        template = resource("phrases", "follow_ups").get(language_of(mail))
         if not template:
             return None
         text = in_register(template, voice.formal)

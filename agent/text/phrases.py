@@ -33,15 +33,3 @@ def in_register(template: str, formal: bool) -> str:
 
 def say(language: str, name: str, formal: bool) -> str:
     return in_register(phrases_in(language)["say"][name], formal)
-
-
-def ready_made(notes: str, language: str, formal: bool) -> str | None:
-    """If the notes are a one-click answer, that answer in the given register."""
-    phrases = phrases_in(language)
-    closed = [entry[side] for entry in phrases["closed"] for side in ("yes", "no")]
-    for template in [*phrases["say"].values(), *closed]:
-        for register in (False, True):
-            shape = re.escape(in_register(template, register)).replace("CHOICE", r"([^\n;]{1,60})")
-            if match := re.fullmatch(shape, notes):
-                return notes if match.groups() else in_register(template, formal)
-    return None

@@ -15,8 +15,8 @@ BENCHMARKS = {
     "queue": "long_queue",
     "backup": "backup",
     "bills": "bills",
-    "drafts": "drafts --timing 4",
-    "morning": "morning --sample 8",
+    "drafts": "wording timing",
+    "morning": "morning a",
     "large-mailbox": "mail_sync --mails 100000 --no-mbsync",
     "slow-link": "mail_sync --mails 80000 --slow-link",
 }
