@@ -77,12 +77,19 @@ class Surroundings:
         """Where no sentence offers a time outright: "I'm in town on Friday. Shall we meet?\""""
         place = self.sentence(one.start)
         following = self.sentence(place[1])
-        is_taken_up = "?" in self._masked[slice(*following)] and self.says("meeting", following)
+        is_question = "?" in self._masked[slice(*following)] and not self.says("when", following)
+        is_taken_up = is_question and self.says("meeting", following)
         if self.says("known", place) and not self.says("move", place):
             return False
         if self.says("when") and not is_taken_up:
             return False
         return not one.loose or is_taken_up or self.says("meeting", place) or self.says("agree", place)
+
+    def proposes(self, place: Place) -> bool:
+        if self.says("frame", place):
+            return True
+        is_new = self.says("meeting", place) and not self.says("known", place)
+        return is_new and (self.says("offer", place) or self.says("when", place))
 
     def names_a_month(self, place: Place) -> bool:
         months = names_of("months", self._language, False) if self._language in TIME_LANGUAGES else {}

@@ -65,8 +65,7 @@ def offers_in(
         minutes,
         about_meeting,
         bool(when),
-        any(around.says("frame", place) for place in [*when, *sentences])
-        or any(around.says("meeting", place) for place in when),
+        any(map(around.proposes, [*when, *sentences])),
         around.says("confirm"),
         any(around.names_a_month(place) for place in when),
         [*when, *sentences],

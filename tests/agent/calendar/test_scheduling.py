@@ -107,6 +107,10 @@ def test_offers_keep_to_working_hours_and_pass_over_days_away(core, times, add_e
     assert all(start[11:13] >= "13" and end[11:16] <= "15:00" for start, end in offered)
 
 
+def test_a_day_that_is_only_told_of_is_not_on_offer(times):
+    assert times("There was a quarrel today. When could you come for a talk?").verdict == "offer"
+
+
 def test_a_booking_is_never_taken_unasked(times, add_events):
     add_events()
     assert times("Are you free on 14 September?", "yes_no") is None
