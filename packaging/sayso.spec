@@ -26,6 +26,7 @@ LEFT_OUT = [
     "pip", "uv", "PIL._avif", "PIL.ImageQt",
 ]  # fmt: skip
 UNDER_THE_LGPL = ["PySide6", "shiboken6", "fints", "enum_tools", "Xlib"]
+UNDER_THE_LGPL += ["recurring_ical_events", "x_wr_timezone"]
 
 migrations = (ROOT / "agent" / "store" / "migrations").rglob("*.py")
 found = Analysis(

@@ -1,11 +1,12 @@
 """All that takes up the person's time, from calendars, invitations and replies together."""
 
+from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 
 from agent.base import clock
 from agent.calendar.agreed import KEY, AgreedTimes, promise_in
-from agent.calendar.calendars import Calendars
+from agent.calendar.calendars import READ_EVERY, Calendars
 from agent.calendar.entry import Entry, Span, in_words
 from agent.calendar.free import clashes
 from agent.calendar.invitations import IGNORED, Invitations, coming
@@ -19,6 +20,7 @@ from connectors.folders import private
 
 _ANYWAY = "Send it anyway"
 _MOST_CLASHES = 3
+_FRESH_BEFORE_SENDING = timedelta(minutes=1)
 
 
 class Agenda:
@@ -69,6 +71,9 @@ class Agenda:
             text = reader.invitation_file(invitation.ics)
         else:
             text = reader.event_file(entry.uid, *entry.span, entry.title, clock.now())
+        for earlier in self._folder.glob("*.ics"):
+            with suppress(OSError):  # Windows keeps one that a program has open
+                earlier.unlink()
         path = private(self._folder) / f"{entry.span.start.astimezone(own_zone()):%Y-%m-%d %H%M}.ics"
         path.write_bytes(text.encode())
         return path
@@ -82,10 +87,14 @@ class Agenda:
     def answer_in_calendar(self, invitation: Invitation) -> str:
         return self._calendars.answer_to(invitation.uid, coming(invitation)[0].start)
 
+    def catch_up(self) -> None:
+        """After the computer has slept, mail can come before the calendars' turn. Blocks."""
+        self._calendars.freshen(2 * READ_EVERY)
+
     def freshen_for(self, action: Action) -> None:
         """Just before a mail that gives time away is sent. Blocks."""
         if action.kind != "mail" or KEY in action.context:
-            self._calendars.freshen()
+            self._calendars.freshen(_FRESH_BEFORE_SENDING)
 
     def check(self, review: Review) -> list[Caution]:
         """The gate runs this when a mail is drawn, and again before it is sent."""

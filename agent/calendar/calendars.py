@@ -29,7 +29,6 @@ JOB = "calendars"
 READ_EVERY = timedelta(minutes=15)
 REACH = timedelta(days=400)
 _STALE_AFTER = timedelta(hours=1)
-_FRESH_FOR = timedelta(minutes=1)
 
 
 class Status(NamedTuple):
@@ -61,6 +60,7 @@ class Calendars:
         self._secrets = secrets
         self._accounts = accounts
         self._reading = threading.Lock()
+        self._failed_at: dict[str, datetime] = {}
 
     def add(
         self, typed: str, user: str = "", password: str = "", cancel: threading.Event | None = None
@@ -105,9 +105,9 @@ class Calendars:
         self._refresh(timedelta(), progress.cancel)
         return ""
 
-    def freshen(self) -> None:
-        """Before an hour is given away. Blocks."""
-        self._refresh(_FRESH_FOR, None)
+    def freshen(self, older_than: timedelta) -> None:
+        """Blocks. One that has just failed is not tried again, so that it holds up only one mail."""
+        self._refresh(older_than, None)
 
     def between(self, span: Span) -> list[Entry]:
         query = select(CalendarEvent).where(
@@ -184,12 +184,15 @@ class Calendars:
         return Source(calendar.kind, address, calendar.user, password)
 
     def _refresh(self, older_than: timedelta, cancel: threading.Event | None) -> None:
-        with self._reading:
+        def due() -> list[tuple[Calendar, CalendarCopy]]:
             copies = self._copies()
-            for calendar in self.all():
-                copy = copies.get(calendar.key) or CalendarCopy(key=calendar.key)
-                if copy.read_at and abs(clock.now() - copy.read_at) < older_than:
-                    continue
+            pairs = [(one, copies.get(one.key) or CalendarCopy(key=one.key)) for one in self.all()]
+            return [(one, copy) for one, copy in pairs if self._last_try(copy) >= older_than]
+
+        if not due():  # without waiting for a reading that is under way
+            return
+        with self._reading:
+            for calendar, copy in due():
                 try:
                     self._keep(
                         calendar.key, reader.read_calendar(self._source(calendar), self.scope(), cancel)
@@ -197,10 +200,14 @@ class Calendars:
                 except Cancelled:
                     raise
                 except SaysoError as error:
-                    copy.trouble = str(error)
+                    copy.trouble, self._failed_at[calendar.key] = str(error), clock.now()
                     with self._cache.write() as session:
                         session.merge(copy)
                 self._events.changed.emit("calendar")
+
+    def _last_try(self, copy: CalendarCopy) -> timedelta:
+        tries = filter(None, (copy.read_at, self._failed_at.get(copy.key)))
+        return min((abs(clock.now() - at) for at in tries), default=timedelta.max)
 
     def _copies(self) -> dict[str, CalendarCopy]:
         with self._cache.read() as session:

@@ -131,14 +131,15 @@ class InvitationAnswers:
         for invitation in self._invitations.unanswered():
             if answer := self._agenda.answer_in_calendar(invitation):
                 self._invitations.note_answer(invitation, answer)
-            elif self._mailbox.get(invitation.mail_key):
+            # While a mailbox is fetched afresh, a mail may be missing only for the moment.
+            elif self._mailbox.get(invitation.mail_key) or self._mailbox.is_filling():
                 wanted[f"{SKILL}:{version_of(invitation)}"] = invitation
         for run in self._runner.unfinished(SKILL):
             if run.key not in wanted and run.state != RunState.READY:
                 self._runner.stop(run.id, "The invitation was changed, cancelled or answered.", SAYSO)
         for key in wanted.keys() - self._runner.started(wanted):
             one = wanted[key]
-            if self._policy.may_draft(one.mail_key):
+            if self._mailbox.get(one.mail_key) and self._policy.may_draft(one.mail_key):
                 given = {"name": name_of(one), "version": version_of(one), "mail": one.mail_key}
                 self._runner.start(SKILL, key, f"Invitation: {one.title}", given)
 
@@ -160,6 +161,7 @@ class InvitationAnswers:
         return "An answer to it already waits."
 
     def _question(self, invitation: Invitation) -> Ask:
+        self._agenda.catch_up()
         first, guests = coming(invitation)[0], invitation.guests
         more = f" and {len(guests) - _MOST_GUESTS} more" if len(guests) > _MOST_GUESTS else ""
         facts = {

@@ -66,7 +66,7 @@ class Scheduling:
         self._agenda = agenda
 
     def times_for(self, mail: Mail, asks: Sequence[Ask], language: str, formal: bool) -> Times | None:
-        """None if the mail is not about finding a time to meet. Uses local data only."""
+        """None if the mail is not about finding a time to meet. May block, to read a calendar."""
         written, shows_zone = when_written(mail)
         offers = offers_in(
             mail.new_text, mail.subject, written, language, [(ask.start, ask.end) for ask in asks]
@@ -75,6 +75,7 @@ class Scheduling:
         kinds = [asks[number].kind for number in covers]
         if not _is_about_a_time(offers, kinds):
             return None
+        self._agenda.catch_up()
         their_zone = written.tzinfo or own_zone()
         planner = Planner(self._agenda, WorkingHours.of(self._settings), mail, offers, their_zone)
         offered = planner.offered()

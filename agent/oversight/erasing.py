@@ -10,6 +10,7 @@ from sqlmodel import Session, col, delete, or_, select
 from agent.gate import audit
 from agent.gate.audit import ERASED
 from agent.store.bills import BillSearch
+from agent.store.calendar import Invitation
 from agent.store.jobs import JournalEntry
 from agent.store.tables import LIVE, Action, AuditEntry, Question, QuestionState, Run, Step, Version
 from agent.store.triage import Lesson, SortedMail
@@ -53,7 +54,12 @@ def erase(
     ]
     _erase_actions(session, actions)
     journal = _erase_journal(session, address)
-    for table, key in ((SortedMail, SortedMail.key), (Lesson, Lesson.key), (BillSearch, BillSearch.place)):
+    for table, key in (
+        (SortedMail, SortedMail.key),
+        (Lesson, Lesson.key),
+        (BillSearch, BillSearch.place),
+        (Invitation, Invitation.mail_key),
+    ):
         for gone in keys.intersection(session.exec(select(key))):
             session.exec(delete(table).where(col(key) == gone))
     action_ids, mails = {one.id for one in actions}, {one.id for one in actions if one.kind == "mail"}

@@ -211,6 +211,7 @@ class Summaries:
 
     def announce(self, _: Progress) -> str:
         if self._settings.get(ANNOUNCE):
+            self._agenda.catch_up()
             summary = self.since(self._next_starts())
             if headline := summary.headline():
                 self._journal.record(JOB, f"Daily summary: {headline}.", {"since": summary.since.isoformat()})

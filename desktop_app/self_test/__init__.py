@@ -19,6 +19,7 @@ CHECKS = {
     "Keyring": "keyring",
     "Certificates": "certificates",
     "Mail": "mail",
+    "Calendars": "calendars",
     "Word lists": "word_lists",
     "Bank data": "bank_data",
     "PDF reading": "pdf",

@@ -168,3 +168,9 @@ def test_a_damaged_invitation_is_reported_once_and_stops_no_other(office, notice
     deliver(office, outlook(office.address, "Atlantis", defined=False))
     assert len(deliver(office, google(office.address))) == 1
     assert [one.title for one in notices].count("Sayso cannot read an invitation from Maya Lindqvist") == 1
+
+
+def test_invitations_are_erased_with_their_account(office):
+    deliver(office, google(office.address))
+    office.core.account_remover.remove_account(office.account.id)
+    assert day(office.core) == []

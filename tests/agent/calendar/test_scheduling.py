@@ -60,7 +60,7 @@ def test_the_answer_is_in_the_mails_language(times, language, text, sentence):
 
 def test_what_is_left_to_the_person(core, times, add_events, pass_time):
     assert "No calendar is set up" in times("Could we do Friday at 2?").source
-    add_events(DENTIST)
+    path = add_events(DENTIST)
     doubts = {
         "Could we do next Friday at 2?": "more than one way",
         "Dinner on Friday at 8?": "Fri 12 Mar, 20:00 is free. It is outside your working hours.",
@@ -69,6 +69,9 @@ def test_what_is_left_to_the_person(core, times, add_events, pass_time):
     }
     for text, doubt in doubts.items():
         assert doubt in times(text).source and not times(text).sure
+    pass_time(hours=2)
+    assert times("Could we do Friday at 2?").sure, "an old copy is read again"
+    path.unlink()
     pass_time(hours=2)
     assert "is stale" in times("Could we do Friday at 2?").source
     assert not times("Could we do Friday at 2?").sure
