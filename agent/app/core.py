@@ -255,7 +255,7 @@ class Core:
         self.snoozes = Snoozes(database, events, mailbox)
         self.promises = Promises(database, events, mailbox, lambda *reminder: self.reminders.add(*reminder))
         kept = self.snoozes, self.awaited, self.promises
-        self.overview = Overview(database, self.cache, accounts, mailbox, *kept)
+        self.overview = Overview(database, self.cache, accounts, mailbox, *kept, self.bills.signs_of_forgery)
         self.handling = Handling(
             self.gate, self.runner, self.journal, self.replies, self.mail_actions, self.marking, *kept
         )

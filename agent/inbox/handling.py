@@ -9,7 +9,7 @@ from functools import partial
 from agent.gate.audit import PERSON
 from agent.gate.gate import Gate
 from agent.gate.states import Changed
-from agent.inbox.lines import Line
+from agent.inbox.lines import PAYMENTS, Line
 from agent.inbox.marking import Marking
 from agent.inbox.promises import Promises
 from agent.inbox.snoozes import Snoozes
@@ -77,7 +77,7 @@ class Handling:
                 "That is not in your inbox." if not lines[0].items else "Open it to decide on it."
             )
         self._snoozes.forget(keys)
-        stays = " The payment still waits for you." * any(line.state == "pay" for line in lines)
+        stays = " The payment still waits for you." * any(line.state in PAYMENTS for line in lines)
         return Handled(text + stays, back)
 
     def snooze(self, lines: Sequence[Line], until: datetime) -> Step:

@@ -8,9 +8,10 @@ from agent.store.cache import StoredMail
 from agent.store.triage import Label
 
 State = Literal[
-    "", "attention", "draft", "answer", "drafting", "reply", "pay", "review", "promise", "back",
+    "", "attention", "draft", "answer", "drafting", "reply", "pay", "suspect", "review", "promise", "back",
     "sending", "replied", "paid", "waiting", "overdue", "follow_up", "snoozed", "unreadable",
 ]  # fmt: skip
+PAYMENTS = ("pay", "suspect")
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """Puts each conversation of the inbox where it belongs. It reads only the databases, and never a mail."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -29,6 +29,8 @@ from agent.text.moments import take
 
 PAGE = 400
 """How many of the newest mails are listed at first. What needs the person is listed however old it is."""
+_MOST_CHECKED = 25
+"""Checking a bill takes a moment. The dialog checks each one in any case."""
 _SOON = timedelta(days=7)
 _JUST_ARRIVED = timedelta(days=7)
 _UNDER_WAY = (tables.State.APPROVED, tables.State.SENDING)
@@ -44,6 +46,7 @@ class Overview:
         snoozes: Snoozes,
         awaited: AwaitedAnswers,
         promises: Promises,
+        signs_of_forgery: Callable[[int], str],
     ) -> None:
         self._database = database
         self._cache = cache
@@ -52,6 +55,7 @@ class Overview:
         self._snoozes = snoozes
         self._awaited = awaited
         self._promises = promises
+        self._signs_of_forgery = signs_of_forgery
 
     def sections(self, limit: int = PAGE) -> Sections:
         mails, snoozes = self._newest(limit), self._snoozes.all()
@@ -173,7 +177,7 @@ class Overview:
             if not item.pressing and (chased := awaited.get(context.get("follows", ""))):
                 chased.state, chased.items = "follow_up", [item.name]
                 continue
-            line = Line(item.name, item.title, "", item.detail, item.since)
+            line = Line(item.name, "Sayso", item.title, item.detail, item.since)
             if mail and mail.key not in lines:
                 line = Line.of(mail)
                 if conversation := conversations.pop(mail.thread, None):
@@ -185,6 +189,10 @@ class Overview:
             line.items, line.state = [item.name], _state_of(item)
             _say_what_is_wanted(line, item, context, bills.get(context.get("bill", 0)))
             lines[line.key] = line
+        payments = [line for line in lines.values() if line.state == "pay"]
+        for line in payments[:_MOST_CHECKED]:
+            if line.bill_id and self._signs_of_forgery(line.bill_id):
+                line.state = "suspect"
         return list(lines.values())
 
     def _contexts(self) -> tuple[dict[str, dict[str, Any]], dict[int, StoredBill]]:
@@ -252,7 +260,7 @@ def _state_of(item: Item) -> State:
 
 def _say_what_is_wanted(line: Line, item: Item, context: dict[str, Any], bill: StoredBill | None) -> None:
     if not line.mail:
-        line.subject, line.detail = ("", "") if item.detail == item.title else (item.detail, "")
+        line.who = (bill and bill.payee) or line.who
     elif item.pressing:
         line.detail = f"{item.title}. {item.detail}"
     elif item.kind == "question" or "answers" in context:

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from agent.inbox.handling import Handled, Handling
-from agent.inbox.lines import Line
+from agent.inbox.lines import PAYMENTS, Line
 from agent.inbox.marking import Marking
 from agent.inbox.promises import Promises
 from agent.replies.follow_ups import FollowUps
@@ -104,7 +104,13 @@ class Actions(QObject):
         def done(handled: Handled) -> None:
             self._offer_undo(handled.text, handled.undo)
 
-        self.leaving.emit([line.key for line in lines if line.state not in ("pay", "attention", "review")])
+        self.leaving.emit(
+            [
+                line.key
+                for line in lines
+                if line.state not in (*PAYMENTS, "attention", "review") and not (line.items and not line.mail)
+            ]
+        )
         self._do(partial(self._parts.handling.archive, lines), done)
 
     def snooze(self, lines: Lines, at: QWidget) -> None:

@@ -21,6 +21,7 @@ from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import file_size, one_line
 
 _TILE, _PICTURE_HEIGHT, _MOST_PREVIEWS, _MOST_TILES = 176, 96, 6, 60
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 def _is_pdf(file: File) -> bool:
@@ -34,20 +35,20 @@ def _page(reader: BillReader, file: File, number: int, width: int) -> QImage:
 
 
 class _Tile(QAbstractButton):
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, picture_height: int) -> None:
         super().__init__()
-        self._file = file
+        self._file, self._top = file, picture_height
         self.picture = QImage()
         self.setAccessibleName(f"Open {one_line(file.name)}")
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self.setFixedSize(_TILE, _PICTURE_HEIGHT + 2 * self.fontMetrics().height() + 14)
+        self.setFixedSize(_TILE, picture_height + 2 * self.fontMetrics().height() + 14)
 
     def show_picture(self, picture: QImage) -> None:
         self.picture = picture
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        outline, top = QPainterPath(), QRect(0, 0, _TILE, _PICTURE_HEIGHT)
+        outline, top = QPainterPath(), QRect(0, 0, _TILE, self._top)
         outline.addRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
         with QPainter(self) as painter:
             painter.setRenderHints(
@@ -55,17 +56,17 @@ class _Tile(QAbstractButton):
             )
             painter.setClipPath(outline)
             painter.fillRect(top, theme.colour("hover"))
-            if self.picture.isNull():
+            if self.picture.isNull() and self._top:
                 theme.icon("file", "faint").paint(painter, top.adjusted(0, 30, 0, -30))
-            else:
+            elif self._top:
                 wide = self.picture.width()
                 painter.drawImage(top, self.picture, QRect(0, 0, wide, wide * _PICTURE_HEIGHT // _TILE))
             painter.setClipping(False)
-            painter.fillRect(QRect(0, _PICTURE_HEIGHT, _TILE, 1), theme.colour("line"))
+            painter.fillRect(QRect(0, self._top, _TILE, 1), theme.colour("line"))
             painter.setPen(theme.colour("accent" if self.hasFocus() or self.underMouse() else "edge"))
             painter.drawPath(outline)
             line = self.fontMetrics().height()
-            name = QRect(10, _PICTURE_HEIGHT + 7, _TILE - 20, line)
+            name = QRect(10, self._top + 7, _TILE - 20, line)
             kind = PurePath(self._file.name).suffix[1:9].upper() or "File"
             draw_text(painter, name, self._file.name, theme.font(), "text", Qt.TextElideMode.ElideMiddle)
             about = f"{kind} · {file_size(len(self._file.data))}"
@@ -79,7 +80,8 @@ class Attachments(QWidget):
         self._banner = Banner(
             f"{len(files) - _MOST_TILES} more files are not shown." if files[_MOST_TILES:] else ""
         )
-        self.tiles = [_Tile(file) for file in files[:_MOST_TILES]]
+        has_preview = any(_is_pdf(file) or PurePath(file.name).suffix.lower() in _PICTURES for file in files)
+        self.tiles = [_Tile(file, _PICTURE_HEIGHT * has_preview) for file in files[:_MOST_TILES]]
         self._grid = QGridLayout()
         self._grid.setSpacing(theme.GAP)
         self._columns = 0
@@ -88,7 +90,7 @@ class Attachments(QWidget):
         self._arrange(1)
         for number, (tile, file) in enumerate(zip(self.tiles, files, strict=False)):
             tile.clicked.connect(partial(self._open, file))
-            if number < _MOST_PREVIEWS:
+            if has_preview and number < _MOST_PREVIEWS:
                 in_background(tile, partial(self._small, file), tile.show_picture)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -60,6 +60,7 @@ class Body(QTextBrowser):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.document().setDocumentMargin(0)
+        self.document().setIndentWidth(22)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
         self.highlighted.connect(self._show_address)
         self.anchorClicked.connect(self._open)
@@ -105,6 +106,9 @@ class Body(QTextBrowser):
                 look.setProperty(look.Property.UserProperty, wanted)
                 look.setWidth(min(wanted, self.viewport().width()))
                 found.setCharFormat(look)
+                block = found.blockFormat()
+                block.setLineHeight(100, block.LineHeightTypes.ProportionalHeight.value)
+                found.setBlockFormat(block)
             found = self.document().find("\ufffc", found)
 
     def _fit_height(self) -> None:

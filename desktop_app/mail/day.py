@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from agent.base import clock
-from agent.inbox.lines import Sections
+from agent.inbox.lines import PAYMENTS, Sections
 from agent.oversight.summary import Line, Summaries, Summary
 from agent.text.sizes import counted
 from desktop_app.widgets import theme
@@ -36,9 +36,11 @@ class Day(QWidget):
         offer.setStretch(0, 1)
         content = QWidget()
         content.setMaximumWidth(_WIDEST)
-        top = column(self._date, self._greeting, spacing=2)
-        parts = (top, card(offer, role="tinted"), self._error, self._lists, None, self._arrived)
-        column(*parts, on=content, margin=theme.MARGIN, spacing=theme.WIDE)
+        top = column(self._date, self._greeting, self._arrived, spacing=2)
+        keys = Label("J and K go through the list. Press ? for all keys.", muted=True)
+        keys.setFont(theme.font(theme.SMALL))
+        parts = (top, card(offer, role="tinted"), self._error, self._lists, None, keys)
+        column(*parts, on=content, margin=theme.MARGIN, spacing=theme.WIDE).setStretch(4, 1)
         column(scrolling(content, "Today"), on=self)
         topics = {"queue", "bills", "sorting", "activity", "inbox", "calendar"}
         watcher.watch(self, topics, summaries.current, self._show, self._error.error)
@@ -48,8 +50,8 @@ class Day(QWidget):
         states = [line.state for line in sections.needs_you]
         parts = [
             (states.count("draft"), "{} drafted", ("reply", "replies")),
-            (states.count("answer"), "{} for you to answer", ("question", "questions")),
-            (states.count("pay"), "{} prepared", ("payment", "payments")),
+            (states.count("answer"), "{} to answer", ("question", "questions")),
+            (sum(state in PAYMENTS for state in states), "{} to check", ("payment", "payments")),
         ]
         told = ", ".join(
             words.format(f"{number} {nouns[number > 1]}") for number, words, nouns in parts if number
@@ -80,12 +82,11 @@ class Day(QWidget):
 
     def _show(self, summary: Summary) -> None:
         self._error.say("")
-        self._arrived.setText(
-            f"New since {short_time(summary.since)}: {summary.sorted_as}." if summary.sorted_as else ""
-        )
+        self._arrived.setText(f"New mail: {summary.sorted_as}." if summary.sorted_as else "")
         parts = (
             ("Today", "today", summary.events),
             ("Bills due this week", "payment", summary.bills),
+            ("No answer yet", "clock", summary.unanswered),
             ("Done", "check", summary.done),
         )
         if parts != self._drawn:
@@ -116,12 +117,12 @@ class Day(QWidget):
         top = row(heading(title, theme.BODY))
         top.setContentsMargins(0, theme.GAP, 0, 0)
         top.setStretch(0, 1)
-        if lines[most:]:
+        if lines[most:] and icon != "clock":
             page = "Bills" if icon == "payment" else "Activity"
             top.addWidget(more := button(f"All {len(lines):,}", partial(self._navigation.show_main, page)))
             more.setProperty("role", "link")
         self._lists.addLayout(top)
-        self._lists.addWidget(listed)
+        self._lists.addWidget(card(listed, margin=2))
 
     def _open(self, source: dict[str, Any]) -> None:
         if source["type"] == "activity":

@@ -20,7 +20,8 @@ _STATES: dict[State, tuple[str, tuple[str, str]]] = {
     "answer": ("Pick an answer", _YOURS),
     "drafting": ("Drafting…", _QUIET),
     "reply": ("To answer", _YOURS),
-    "pay": ("Payment ready", _READY),
+    "pay": ("To pay", _YOURS),
+    "suspect": ("May be forged", _BAD),
     "review": ("To review", _YOURS),
     "promise": ("Remind me?", _QUIET),
     "back": ("Back from snooze", _YOURS),
@@ -43,11 +44,7 @@ class Entry:
 
     @property
     def title(self) -> str:
-        return (
-            self.text
-            or self.lines[0].subject
-            or (self.lines[0].who if not self.lines[0].mail else "(no subject)")
-        )
+        return self.text or self.lines[0].subject or "(no subject)"
 
 
 def badge(line: Line) -> tuple[str, str, str]:

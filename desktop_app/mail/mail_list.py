@@ -105,9 +105,10 @@ class MailList(QTableView):
         before, place = self.chosen_entries(), self.verticalScrollBar().value()
         after = [entry.key for entry in self.entries[self.currentIndex().row() + 1 :][:2000] if entry.lines]
         self._refilling = True
-        self._model.beginResetModel()
-        self.painter.entries = entries
-        self._model.endResetModel()
+        for rows in ((), entries):  # emptied first, or the table would keep the old heights
+            self._model.beginResetModel()
+            self.painter.entries = rows
+            self._model.endResetModel()
         heights = {kind: row_height(kind) for kind in ("heading", "task", "folded", "more")}
         for number, entry in enumerate(entries):
             if entry.kind in heights:
@@ -133,5 +134,5 @@ class MailList(QTableView):
 
     def _go_to(self, number: int) -> None:
         self.selectionModel().setCurrentIndex(self._model.index(number), _Flag.ClearAndSelect)
-        self.scrollTo(self._model.index(max(number - 1, 0)))
-        self.scrollTo(self._model.index(number))
+        for near in (max(number - 1, 0), min(number + 1, len(self.entries) - 1), number):
+            self.scrollTo(self._model.index(near))

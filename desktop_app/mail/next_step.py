@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from agent.gate.gate import Gate
-from agent.inbox.lines import Line, State
+from agent.inbox.lines import PAYMENTS, Line, State
 from desktop_app.mail.entries import deadline
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, column, row
@@ -22,13 +22,14 @@ _WORDS: dict[State, tuple[str, str]] = {
     "drafting": ("Sayso is drafting a reply", "Watch"),
     "reply": ("This looks as if it needs a reply", "Reply"),
     "pay": ("The payment is prepared", "Review and pay"),
+    "suspect": ("This bill may be forged", "Look closer"),
     "review": ("This waits for your say-so", "Review"),
     "promise": ("You made a promise", "Remind me"),
     "waiting": ("No answer yet", "Follow up"),
     "overdue": ("No answer yet", "Follow up"),
     "follow_up": ("A follow-up is drafted", "Review and send"),
 }
-_LONGEST_DRAFT, _MOST_LINES = 420, 8
+_LONGEST_DRAFT = 420
 
 
 def has_next_step(line: Line) -> bool:
@@ -68,17 +69,15 @@ class NextStep(QFrame):
         self._go.setText(act)
         if not before or (before.key, before.items, before.state) != (line.key, line.items, line.state):
             self._show(line, _Prepared(_in_short(line), []))
-        if line.state in ("draft", "follow_up", "pay"):
+        if line.state in ("draft", "follow_up", *PAYMENTS):
             in_background(self, partial(self._load, line), partial(self._show, line))
 
     def _load(self, line: Line) -> _Prepared:
         review = self._gate.review(int(line.items[0][1:]))
-        if line.state == "pay":
+        if line.state in PAYMENTS:
             text = f"{review.view.summary}. {deadline(line)[0]}".strip()
         else:
-            lines = [one for one in review.view.details["body"].splitlines() if one.strip()]
-            text = "\n".join(lines[:_MOST_LINES])
-            text = text[:_LONGEST_DRAFT] + "…" * (len(text) > _LONGEST_DRAFT or len(lines) > _MOST_LINES)
+            text = one_line(review.view.details["body"].partition("\n-- \n")[0], _LONGEST_DRAFT)
         return _Prepared(text, [one_line(caution.text, 240) for caution in review.cautions[:3]])
 
     def _show(self, line: Line, prepared: _Prepared) -> None:
@@ -89,7 +88,7 @@ class NextStep(QFrame):
 
 
 def _in_short(line: Line) -> str:
-    detail = one_line(line.detail if line.mail else line.subject, _LONGEST_DRAFT)
+    detail = one_line(line.detail, _LONGEST_DRAFT)
     if line.state in ("waiting", "overdue"):
         return f"On {short_date(line.at.astimezone().date())} you asked: “{detail}”"
     if line.state == "promise" and line.remind_at:

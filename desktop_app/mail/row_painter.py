@@ -104,7 +104,7 @@ class RowPainter(QStyledItemDelegate):
             )
             return
         draw_at_end(painter, second, *badge(line))
-        subject = entry.title if line.mail and not line.mail.unreadable else line.subject
+        subject = "" if line.state == "unreadable" else entry.title
         taken = draw_text(painter, second, subject, theme.font(), "text")
         rest = third if entry.kind == "task" else second.adjusted(taken + theme.GAP * bool(taken), 0, 0, 0)
         if rest.width() > 40:

@@ -56,6 +56,7 @@ class Toolbar(QWidget):
             made.setVisible(key in self._commands)
             if key in self._commands:
                 made.rename(self._commands[key][0])
+        self._buttons["U"].setText(" Unsubscribe…" if len(lines) > 1 else "")
         self._more.setVisible(any(key not in self._buttons for key in self._commands))
 
     def _for_any(

@@ -54,6 +54,8 @@ def short_time(moment: datetime) -> str:
     days_ago = (clock.now().astimezone().date() - day).days
     if days_ago == 0:
         return _time_of_day(moment)
+    if days_ago == 1:
+        return "Yesterday"
     if 0 < days_ago < 7:
         return _locale().dayName(day.isoweekday(), QLocale.FormatType.ShortFormat)
     return short_date(day)

@@ -57,10 +57,11 @@ class Toast(QFrame):
         return False
 
     def _place(self) -> None:
+        self.ensurePolished()
         beside = 2 * theme.WIDE + (
             0 if self._button.isHidden() else self._button.sizeHint().width() + theme.GAP
         )
-        wanted = self.label.fontMetrics().horizontalAdvance(self.label.text()) + beside + theme.TIGHT
+        wanted = self.label.fontMetrics().horizontalAdvance(self.label.text()) + beside + theme.WIDE
         width = min(wanted, _WIDEST, self._over.width() - 2 * theme.MARGIN)
         height = max(self.heightForWidth(width), 44)
         self.setGeometry(

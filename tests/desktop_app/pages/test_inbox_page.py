@@ -43,7 +43,9 @@ def type_keys(qtbot, *keys):
     for key in keys:
         if not (QApplication.activePopupWidget() or QApplication.focusWidget()):
             # Off screen, nothing gives the window its focus back after a menu.
-            next(one for one in QApplication.topLevelWidgets() if one.windowTitle() == "Sayso").activateWindow()
+            next(
+                one for one in QApplication.topLevelWidgets() if one.windowTitle() == "Sayso"
+            ).activateWindow()
             qtbot.waitUntil(lambda: QApplication.focusWidget() is not None)
         qtbot.keyClick(QApplication.activePopupWidget() or QApplication.focusWidget(), key)
 
