@@ -8,11 +8,11 @@ from agent.base import clock
 from agent.gate.kind import File
 from agent.mailbox.originals import Originals
 from agent.payments.banks.banks import Banks
+from agent.payments.banks.statements.model import Ambiguous
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.contents import contents_of, seller_of
 from agent.payments.bills.intake import Find
 from agent.payments.bills.searches import explained
-from connectors.banks.statements.model import Ambiguous
 from connectors.errors import Cancelled, SaysoError
 from connectors.progress import Progress
 

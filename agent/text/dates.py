@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from agent.text.letters import Found, fold
@@ -95,6 +95,7 @@ def compact_date(text: str | None) -> date | None:
     return valid_date(*map(int, match.groups())) if match else None
 
 
+@lru_cache(maxsize=4096)
 def by_order(cell: str) -> dict[str, date]:
     """A cell's date under each order that fits: "dmy", "mdy", "ymd". One beyond doubt has all three."""
     if len(cell) > 50:
@@ -104,7 +105,7 @@ def by_order(cell: str) -> dict[str, date]:
         return _certain(date(1899, 12, 30) + timedelta(int(text)))
     if re.fullmatch(r"(19|20)\d{6}", text):
         return _certain(compact_date(text))
-    if found := re.fullmatch(r"(\d{1,4})([./-]) ?(\d\d?)\2 ?(\d{1,4})", text):
+    if found := re.fullmatch(r"(\d{1,4})([./-]|(?<=\d{4}):) ?(\d\d?)\2 ?(\d{1,4})", text):
         first, separator, second, third = found.groups()
         if len(first) == 4:
             return _certain(_of_parts(first, second, third))

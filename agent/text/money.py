@@ -32,7 +32,7 @@ CURRENCY = re.compile(_SIGN)
 _ANY_CURRENCY = re.compile(rf"(?i:{_SIGN})|(?<![A-Za-z])(?P<code>[A-Z]{{3}})(?![A-Za-z])")
 _GROUPED = {
     mark: re.compile(
-        rf"(\d{{0,15}}|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}}){{0,3}}[{other} '’]\d{{3}})"
+        rf"(\d{{0,20}}|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}}){{0,3}}[{other} '’]\d{{3}})"
         rf"(?:[{mark}](\d{{1,17}}))?",
         re.ASCII,
     )

@@ -14,12 +14,12 @@ from agent.mailbox.originals import Originals
 from agent.payments import dropped
 from agent.payments.banks.banks import Banks
 from agent.payments.banks.matching import Matcher
+from agent.payments.banks.statements.model import Ambiguous
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.export import STATUS_WORDS, as_csv
 from agent.payments.bills.ledger import Entry, Status, today
 from agent.payments.bills.searches import Searches
 from agent.payments.dropped import DroppedFiles
-from connectors.banks.statements.model import Ambiguous
 from desktop_app.review.bill_source import BillSource
 from desktop_app.review.hand_off import save_as
 from desktop_app.widgets import theme

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from agent.payments.banks.banks import Banks
 from agent.payments.banks.matching import Match, Matcher
+from agent.payments.banks.statements.model import MAX_BYTES, Ambiguous
 from agent.payments.payers import PayerAccount, PayerAccounts
 from agent.runs.questions import Questions
 from agent.store.banks import StatementLine
 from connectors.banks.iban import grouped
-from connectors.banks.statements.model import MAX_BYTES, Ambiguous
 from connectors.errors import SaysoError
 from connectors.progress import Progress
 from desktop_app.settings.bank_form import BankForm

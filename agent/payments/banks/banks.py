@@ -15,6 +15,7 @@ from agent.gate.kind import Attempt, Outcome
 from agent.payments.banks import lines
 from agent.payments.banks.asking import Asker, NeedsPerson
 from agent.payments.banks.matching import Matcher
+from agent.payments.banks.statements.model import Answers, Preview, Statement
 from agent.payments.bills.payment import Payment
 from agent.payments.payers import PayerAccounts
 from agent.runs.questions import Questions
@@ -24,7 +25,6 @@ from agent.store.settings import Option, Settings
 from agent.store.tables import Action, State
 from agent.text.sizes import counted
 from connectors.banks.fints_login import Login
-from connectors.banks.statements.model import Ambiguous, Answers, Statement
 from connectors.child import ParserChild
 from connectors.errors import Cancelled, SaysoError, Unavailable
 from connectors.progress import Progress
@@ -32,6 +32,8 @@ from connectors.progress import Progress
 ANSWERS: Option[Answers] = Option("statement layouts", {})
 # Banks want a TAN for anything older than 90 days.
 _FETCHED_PERIOD = timedelta(days=85)
+_READER = "agent.payments.banks.statements.read"
+_MOST_NOTES = 5
 
 
 class Banks:
@@ -67,20 +69,39 @@ class Banks:
         return self._read(name, [data], Progress())[0]
 
     def import_statement(self, name: str, data: bytes, progress: Progress | None = None) -> str:
+        """Says what it did in one line. Each further line tells of something left out or amiss."""
         [statement] = self._read(name, [data], progress or Progress(), insist=True)
         if statement is None:
             raise SaysoError(
                 "This is no bank statement that Sayso can read.",
-                "Export one from your online banking as camt, MT940, OFX or CSV.",
+                "Export one from your online banking as camt, MT940, OFX, CSV or Excel.",
             )
         return self._take_in([statement])
 
-    def settle(self, doubt: Ambiguous, answer: str) -> None:
-        """Remembers the answer for each file with this layout."""
-        answers = self._settings.get(ANSWERS)
-        for_layout = answers.get(doubt.layout, {}) | {doubt.topic: answer}
-        self._settings.set(ANSWERS, answers | {doubt.layout: for_layout})
+    def preview(
+        self, name: str, data: bytes, layout: str, tried: dict[str, str], progress: Progress
+    ) -> Preview:
+        """Of the table with this layout, or of the file's first, as if `tried` were settled."""
+        answers = self._answers_with(layout, tried)
+        with ParserChild("statement reader") as child:
+            shown: Preview | None = child.call(
+                f"{_READER}:preview", name, data, answers, layout, cancel=progress.cancel
+            )
+        if shown is None:
+            raise SaysoError(
+                "This file has no table with dates and amounts.",
+                "Columns can be set for CSV and Excel files. Other statements need none.",
+            )
+        return shown
+
+    def settle(self, layout: str, answers: dict[str, str]) -> None:
+        """Remembers the answers, by topic, for each file with this layout."""
+        self._settings.set(ANSWERS, self._answers_with(layout, answers))
         self._events.changed.emit("banks")
+
+    def _answers_with(self, layout: str, more: dict[str, str]) -> Answers:
+        answers = self._settings.get(ANSWERS)
+        return answers | {layout: answers.get(layout, {}) | more}
 
     def forget_unmatched(self) -> None:
         """The way back from a wrong answer about a layout. Lines that settled a bill stay."""
@@ -117,11 +138,7 @@ class Banks:
         from agent.payments.banks.statements.read import format_of
 
         with ParserChild("statement reader") as child:
-            read = partial(
-                child.call,
-                "agent.payments.banks.statements.read:read",
-                cancel=progress.cancel,
-            )
+            read = partial(child.call, f"{_READER}:read", cancel=progress.cancel)
             return [
                 read(name, data, self._settings.get(ANSWERS), insist)
                 if format_of(name, data, insist)
@@ -131,7 +148,7 @@ class Banks:
 
     def _take_in(self, statements: list[Statement], quietly: bool = False) -> str:
         new = known = 0
-        for statement in statements:
+        for statement in (part for each in statements for part in each.parts or [each]):
             with self._database.write() as session:
                 counts = lines.store(session, statement)
             new, known = new + counts[0], known + counts[1]
@@ -140,14 +157,19 @@ class Banks:
         self._matcher.recheck_unknown()
         if quietly and not new:
             return news
-        unbooked = sum(len(statement.lines) for statement in statements) - new - known
+        unbooked = sum(not line.booked for statement in statements for line in statement.lines)
+        undated = sum(len(statement.lines) for statement in statements) - new - known - unbooked
         parts = [
             f"Imported {counted(new, 'new line')}.",
             known and f"Sayso already had {counted(known, 'line')}.",
             unbooked and f"Left out {counted(unbooked, 'line')} that the bank has not booked.",
+            undated and f"Left out {counted(undated, 'line')} without a date.",
             news,
         ]
-        return " ".join(part for part in parts if part)
+        notes = [note for statement in statements for note in statement.notes]
+        if (more := len(notes) - _MOST_NOTES) > 1:
+            notes[_MOST_NOTES:] = [f"There are {more:,} more notes like these."]
+        return "\n".join([" ".join(part for part in parts if part), *notes])
 
     def match(self, _: Progress) -> str:
         settled, returned = self._matcher.run()

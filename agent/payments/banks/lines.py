@@ -11,9 +11,9 @@ from typing import Any
 from sqlmodel import Session, col, or_, select
 
 from agent.payments.banks.evidence import telling_words
+from agent.payments.banks.statements.model import Line, Statement
 from agent.store.banks import StatementLine, amount_key
 from connectors.banks.iban import compact
-from connectors.banks.statements.model import Line, Statement
 
 _FILLED_IN = ("value_day", "currency", "name", "iban", "end_to_end_id", "account", "is_return")
 _MOST_ALIKE = 200
@@ -21,7 +21,7 @@ _MOST_ALIKE = 200
 
 def store(session: Session, statement: Statement) -> tuple[int, int]:
     """Returns how many booked lines were new, and how many known. Twins within one file are two lines."""
-    source = statement.layout or statement.format
+    source = statement.source or statement.format
     incoming = [_row(line, source) for line in statement.lines if line.booked and line.day]
     if not incoming:
         return 0, 0
@@ -36,8 +36,8 @@ def store(session: Session, statement: Statement) -> tuple[int, int]:
             same_wording.pop()
         else:
             rest.append(line)
-    # One CSV layout always words a line the same way, while a bank's camt files differ in detail.
-    others = (known for group in worded.values() for known in group if statement.layout not in known.seen_as)
+    # One table layout always words a line the same way, while a bank's camt files differ in detail.
+    others = (known for group in worded.values() for known in group if statement.source not in known.seen_as)
     new = _without_twins(rest, others)
     session.add_all(new)
     return len(new), len(incoming) - len(new)

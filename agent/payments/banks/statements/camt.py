@@ -6,13 +6,15 @@ from typing import Any
 
 from lxml import etree
 
+from agent.payments.banks.statements import balances
 from agent.payments.banks.statements.figures import plain_amount, plain_day
-from connectors.banks.statements.model import Line, broken
+from agent.payments.banks.statements.model import Line, Statement, broken
 
 Element = Any
+_REPORTS = ("Stmt", "Rpt", "Ntfctn")
 
 
-def read(data: bytes) -> list[Line]:
+def read(data: bytes) -> Statement:
     try:
         root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities=False, remove_comments=True))
     except etree.XMLSyntaxError as error:
@@ -21,12 +23,23 @@ def read(data: bytes) -> list[Line]:
         raise broken("it has a DOCTYPE, which no bank writes")
     for element in root.iter(etree.Element):
         element.tag = element.tag.rpartition("}")[2]
-    lines: list[Line] = []
-    for report in root.iter("Stmt", "Rpt", "Ntfctn"):
+    statement = Statement("camt", [])
+    for report in root.iter(*_REPORTS):
         account = _first(report, "Acct/Id/IBAN", "Acct/Id/Othr/Id", "Acct/Id/PrtryAcct/Id")
-        for entry in report.iterfind("Ntry"):
-            lines.extend(_lines(entry, account))
-    return lines
+        lines = [line for entry in report.iterfind("Ntry") for line in _lines(entry, account)]
+        statement.lines += lines
+        opening, closing = _balance(report, "OPBD", "PRCD"), _balance(report, "CLBD")
+        statement.notes += balances.between(opening, closing, [line.amount for line in lines if line.booked])
+    if len(root.findall(".//Ntry")) != sum(len(one.findall("Ntry")) for one in root.iter(*_REPORTS)):
+        raise broken("some of its entries stand outside a statement")
+    return statement
+
+
+def _balance(report: Element, *codes: str) -> Decimal | None:
+    for balance in report.iterfind("Bal"):
+        if _first(balance, "Tp/CdOrPrtry/Cd", "Tp/Cd") in codes:
+            return _signed(_first(balance, "Amt"), _first(balance, "CdtDbtInd"))
+    return None
 
 
 def _lines(entry: Element, account: str) -> Iterator[Line]:
@@ -76,7 +89,7 @@ def _parts(entry: Element, total: Decimal, mark: str, currency: str) -> list[tup
 
 
 def _signed(text: str, mark: str) -> Decimal:
-    return -plain_amount(text) if mark == "DBIT" else plain_amount(text)
+    return abs(plain_amount(text)) * (-1 if mark == "DBIT" else 1)
 
 
 def _first(element: Element, *paths: str) -> str:

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
-from agent.text.dates import compact_date
+from agent.payments.banks.statements.model import broken
+from agent.text.dates import by_order, compact_date
 from agent.text.money import by_decimal_mark, split_currency
-from connectors.banks.statements.model import broken
 
 DIRECTIONS = dict.fromkeys(
     ["d", "dr", "db", "dbit", "debit", "débit", "debet", "s", "soll", "af", "out", "outflow", "-"], -1
@@ -22,7 +23,18 @@ class Figure:
     """0 if the cell does not say."""
     currency: str
 
+    @property
+    def likely_value(self) -> Decimal:
+        """For guessing which column is which: 1.234 counts as thousands."""
+        return max(self.sizes.values()) * (self.sign or 1)
 
+
+def is_date(cell: str) -> bool:
+    """A spreadsheet's count of days is a date only under a heading that says so."""
+    return len(cell) > 5 and bool(by_order(cell))
+
+
+@lru_cache(maxsize=4096)
 def figure(cell: str) -> Figure | None:
     if len(cell) > 50:
         return None
@@ -32,11 +44,12 @@ def figure(cell: str) -> Figure | None:
     if (power := re.fullmatch(r"[-+]?\d[.,](\d+)e([-+]\d\d?)", text)) and len(power[1]) - int(power[2]) >= 2:
         size = abs(Decimal(text.replace(",", ".")))
         return Figure({".": size, ",": size}, -1 if text[0] == "-" else 0, currency)
-    parts = re.fullmatch(r"([-+(]|[cd]r|) *([\d.,](?:[\d.,'’ ]*\d)?) *([-+)]|[a-z]{0,2})", text, re.ASCII)
+    parts = re.fullmatch(r"(--|[-+(]|[cd]r|) *([\d.,](?:[\d.,'’ ]*\d)?) *([-+)]|[a-z]{0,2})", text, re.ASCII)
     if not parts:
         return None
     mark = parts[1] + parts[3]
-    sign = -1 if mark == "()" else DIRECTIONS.get(mark, None if mark else 0)
+    # A program that puts a minus before each debit puts two before a reversed one.
+    sign = {"": 0, "()": -1, "--": 1}.get(mark, DIRECTIONS.get(mark))
     # Spreadsheets leave binary noise, as in 19.989999999999998.
     noisy = re.search(r"[.,]\d{9}", parts[2])
     sizes = {way: round(size, 6) if noisy else size for way, size in by_decimal_mark(parts[2]).items()}
@@ -44,10 +57,11 @@ def figure(cell: str) -> Figure | None:
 
 
 def plain_amount(text: str) -> Decimal:
-    """An amount from a format that has no thousands separators."""
-    if not re.fullmatch(r"[+-]?(\d{1,20}([.,]\d{0,8})?|[.,]\d{1,8})", text):
+    """From a format that has no thousands marks, though some banks write them, or a decimal comma."""
+    sizes = by_decimal_mark(text[1:] if text.startswith(("+", "-")) else text)
+    if not sizes or (len(set(sizes.values())) > 1 and "," in text):
         raise broken(f"“{text[:40]}” is not an amount")
-    return Decimal(text.replace(",", "."))
+    return min(sizes.values()) * (-1 if text[0] == "-" else 1)
 
 
 def plain_day(text: str) -> date | None:

@@ -1,18 +1,20 @@
-"""Finds the table in a CSV file: its separator, its headings and its rows."""
+"""Finds the table in a CSV file or a sheet: its separator, its headings and its rows."""
 
 import csv
 import hashlib
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from agent.payments.banks.statements import headings
-from agent.payments.banks.statements.figures import figure
+from agent.payments.banks.statements.figures import figure, is_date
+from agent.payments.banks.statements.model import MAX_LINES, Row, broken, too_long
 from agent.text.dates import by_order
-from connectors.banks.statements.model import broken
+from connectors.decoding import as_text
 
 MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 200
@@ -21,30 +23,82 @@ _SEPARATORS = ";\t,|"
 
 
 @dataclass(frozen=True)
-class Row:
-    number: int
-    """The line of the file on which it starts."""
-    cells: list[str]
-
-    def __getitem__(self, column: int | None) -> str:
-        return self.cells[column] if column is not None and column < len(self.cells) else ""
-
-
-@dataclass(frozen=True)
 class Shape:
     separator: str
-    first: Row
-    """The headings, or the first entry if no known heading was found."""
-    roles: dict[str, list[int]]
+    heading: Row | None
+    start: int
+    """The first line after the titles and the headings."""
+    top: list[Row]
+
+    @property
+    def titles(self) -> list[Row]:
+        return [row for row in self.top if row.number < self.start and row != self.heading]
 
     @property
     def layout(self) -> str:
-        kinds = ("date" if by_order(cell) else "number" if figure(cell) else "" for cell in self.first.cells)
-        parts = filter(None, map(headings.key, self.first.cells)) if self.roles else kinds
-        return hashlib.sha256(",".join(parts).encode()).hexdigest()[:16]
+        """Tells one bank's files from another's: by the headings, or else by what each column holds."""
+        if self.heading:
+            parts = list(filter(None, map(headings.key, self.heading.cells))) or self.heading.cells
+        else:
+            body = [row for row in self.top if row.number >= self.start]
+            firsts = (next((row[n] for row in body if row[n]), "") for n in range(len(body[0].cells)))
+            parts = ["date" if is_date(cell) else "number" if figure(cell) else "" for cell in firsts]
+        return hashlib.sha256(",".join(parts).encode(errors="replace")).hexdigest()[:16]
 
 
-def rows(text: str, separator: str) -> Iterator[Row]:
+@dataclass(frozen=True)
+class Grid:
+    shape: Shape
+    rows: list[Row]
+    data: bytes = b""
+    """Of a CSV file, which may have to be decoded again."""
+
+    @property
+    def width(self) -> int:
+        widths = Counter(len(row.cells) for row in self.rows).most_common(1)
+        return len(self.shape.heading.cells) if self.shape.heading else widths[0][0] if widths else 0
+
+
+def of_csv(data: bytes, insist: bool, encoding: str = "") -> Grid | None:
+    text = _text(data, encoding)
+    if not (shape := _shape_of_text(text, insist)):
+        return None
+    # The titles are blanked, not removed, so that messages give the file's own line numbers.
+    skipped = shape.start - 1
+    body = "\n" * skipped + "".join(text.split("\n", skipped)[skipped:])
+    return Grid(shape, _limited(_csv_rows(body, shape.separator)), data)
+
+
+def is_csv(data: bytes, insist: bool) -> bool:
+    return _shape_of_text(_text(data[:START]), insist) is not None
+
+
+def of_sheet(cells: Iterable[list[str]], insist: bool) -> Grid | None:
+    cleaned = (Row(number, [_clean(cell) for cell in row]) for number, row in enumerate(cells, 1))
+    rows = (row for row in cleaned if any(row.cells))
+    top = list(islice(rows, MAX_TITLE_ROWS + 1))
+    if not (shape := _shape({"": [row for row in top if len(row.cells) <= MAX_COLUMNS]}, insist)):
+        return None
+    return Grid(shape, _limited(row for part in (top, rows) for row in part if row.number >= shape.start))
+
+
+def is_entry(cells: list[str]) -> bool:
+    """Whether it has a date and, in another cell, a figure."""
+    dates = [n for n, cell in enumerate(cells) if is_date(cell)]
+    return bool(dates) and any(figure(cell) for n, cell in enumerate(cells) if n != dates[0])
+
+
+def _limited(rows: Iterable[Row]) -> list[Row]:
+    if len(kept := list(islice(rows, MAX_LINES + 1))) > MAX_LINES:
+        raise too_long()
+    return kept
+
+
+def _text(data: bytes, encoding: str = "") -> str:
+    return as_text(data, encoding).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _csv_rows(text: str, separator: str) -> Iterator[Row]:
     """Those that are not empty."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     number = 1
@@ -68,33 +122,66 @@ def _clean(cell: str) -> str:
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 
-def shape_of(text: str, insist: bool) -> Shape | None:
-    start = "\n".join(line[:4000] for line in text[:START].split("\n"))
-    tops = {separator: _top(start, separator) for separator in _SEPARATORS}
-    found = [
-        Shape(separator, row, roles)
+def _shape_of_text(text: str, insist: bool) -> Shape | None:
+    """Line by line, so that a stray quote in a title cannot hide the headings."""
+    numbered = ((n, line[:4000]) for n, line in enumerate(text[:START].split("\n"), 1) if line)
+    lines = list(islice(numbered, MAX_TITLE_ROWS + 1))
+    tops = {
+        separator: [
+            Row(number, row.cells)
+            for number, line in lines
+            if 0 < line.count(separator) < MAX_COLUMNS
+            for row in _csv_rows(line, separator)
+        ]
+        for separator in _SEPARATORS
+    }
+    return _shape(tops, insist)
+
+
+def _shape(tops: dict[str, list[Row]], insist: bool) -> Shape | None:
+    """`tops` holds the first rows, as each separator cuts them."""
+    known = [
+        (len(roles), -row.number, Shape(separator, row, row.number + 1, top))
         for separator, top in tops.items()
         for row in top
         if (roles := headings.roles(row.cells)).keys() & {"day", "value_day"}
-        and ("amount" in roles or {"debit", "credit"} <= roles.keys())
+        and headings.name_money(roles)
+        and not is_entry(row.cells)
     ]
-    if found:
-        best = max(found, key=lambda shape: (len(shape.roles), -shape.first.number))
-        return None if "no_statement" in best.roles else best
-    for separator, top in tops.items():
-        for row in top if insist else top[:1]:
-            has_money = any(figure(cell) and re.search(r"[.,]\d\d?\b", cell) for cell in row.cells)
-            if len(row.cells) > 2 and has_money and any(by_order(c) and not c.isdigit() for c in row.cells):
-                return Shape(separator, row, {})
-    return None
+    shape = max(known, key=lambda each: each[:2])[2] if known else _shape_by_content(tops)
+    if shape is None:
+        return None
+    roles = headings.roles(shape.heading.cells) if shape.heading else {}
+    if "no_statement" in roles:
+        return None
+    if insist or headings.name_money(roles):
+        return shape
+    first = shape.top[0]
+    has_cents = any(figure(cell) and re.search(r"[.,]\d\d?\b", cell) for cell in first.cells)
+    return shape if first.number == shape.start and len(first.cells) > 2 and has_cents else None
 
 
-def _top(start: str, separator: str) -> list[Row]:
-    """Line by line, so that a stray quote in a title cannot hide the headings."""
-    lines = islice(((n, line) for n, line in enumerate(start.split("\n"), 1) if line), MAX_TITLE_ROWS + 1)
-    return [
-        Row(number, row.cells)
-        for number, line in lines
-        if 0 < line.count(separator) < MAX_COLUMNS
-        for row in rows(line, separator)
+def _shape_by_content(tops: dict[str, list[Row]]) -> Shape | None:
+    """The table starts at the first row that is built like most of those with a date and a figure."""
+    built = [
+        ((separator, len(row.cells), next(n for n, cell in enumerate(row.cells) if by_order(cell))), row)
+        for separator, top in tops.items()
+        for row in top
+        if is_entry(row.cells)
     ]
+    if not built:
+        return None
+    counts = Counter(build for build, _ in built)
+    separator, width, column = max(counts, key=lambda build: (counts[build], build[1]))
+    start = next(
+        row.number for build, row in built if build[::2] == (separator, column) and build[1] >= width - 1
+    )
+    above = [
+        row
+        for row in tops[separator]
+        if start - 4 < row.number < start
+        and sum(map(bool, row.cells)) * 2 > width
+        and not any(figure(cell) or by_order(cell) for cell in row.cells)
+    ]
+    heading = max(reversed(above), key=lambda row: len(headings.roles(row.cells)), default=None)
+    return Shape(separator, heading, heading.number + 1 if heading else start, tops[separator])

@@ -1,18 +1,20 @@
-"""Bank CSV. What the file itself does not settle is asked, never guessed."""
+"""A table from a CSV file or a sheet, read into lines. What it does not settle is asked, never guessed."""
 
+import hashlib
 import re
 from datetime import date
-from itertools import islice
+from decimal import Decimal
 
-from agent.payments.banks.statements import grid, headings
+from agent.payments.banks.statements import columns, headings
 from agent.payments.banks.statements.amounts import Amounts
 from agent.payments.banks.statements.doubts import Doubts
-from agent.payments.banks.statements.figures import figure
-from agent.payments.banks.statements.grid import Row, Shape
+from agent.payments.banks.statements.entries import NOT_BOOKED, sort_rows
+from agent.payments.banks.statements.grid import Grid, of_csv
+from agent.payments.banks.statements.model import MONEY_ROLES, Answers, Line, Preview, Row, Statement, broken
 from agent.text.dates import by_order
 from agent.text.money import split_currency
-from connectors.banks.statements.model import MAX_LINES, Answers, Line, Statement, broken, too_long
 from connectors.decoding import as_text, is_unicode
+from connectors.errors import SaysoError
 
 _ENCODINGS = {
     "cp1252": "Western European",
@@ -21,201 +23,103 @@ _ENCODINGS = {
     "cp850": "DOS",
     "cp1251": "Cyrillic",
 }
-_BALANCE = re.compile(
-    r"(alter|neuer) kontostand|(anfangs|end|begin|eind)saldo|(opening|closing|beginning|ending) balance"
-    r"|balance (brought|carried) forward",
-    re.IGNORECASE,
-)
-_SUMMARY = re.compile(
-    rf"({_BALANCE.pattern}|(grand |sub)?total[se]?|sum|summe|gesamt\w*|totaal|kontostand|saldo|solde"
-    r"|balance)\b",
-    re.IGNORECASE,
-)
-_NOT_BOOKED = re.compile(
-    r"(umsatz )?(pending|vorgemerkt|offen|declined|denied|reverted|failed|rejected|cancell?ed"
-    r"|abgelehnt|storniert|scheduled|en attente|pendiente|in attesa|in behandeling)",
-    re.IGNORECASE,
-)
+# Windows writes these alike in Western and Central Europe, and no Mac or DOS text consists of them.
+_BEYOND_DOUBT = "äöüßÄÖÜéÉçÇëîôâíóúá€£\xa0".encode("cp1252")
+_WORD_IN_DOUBT = re.compile(rb"[A-Za-z]{0,12}[^\0-\x7f%b][A-Za-z\x80-\xff]{0,12}" % _BEYOND_DOUBT)
+_SHOWN = 8
 
 
-def is_statement(data: bytes, insist: bool) -> bool:
-    return grid.shape_of(_decode(data[: grid.START]), insist) is not None
+def read(grid: Grid, format: str, answers: Answers) -> Statement:
+    return _Table(grid, Doubts(grid.shape.layout, answers, guessing=False)).read(format)
 
 
-def read(data: bytes, answers: Answers, insist: bool) -> Statement | None:
-    text = _decode(data)
-    shape = grid.shape_of(text, insist)
-    if shape is None:
-        return None
-    table = _Table(text, shape, answers)
-    if not is_unicode(data) and (row := table.row_with_accents()):
-        raw = b"".join(data.splitlines()[row.number - 1 : row.number])
-        if word := re.search(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,12}", raw + data):
-            choices = {key: f"{as_text(word[0], key)} ({label})" for key, label in _ENCODINGS.items()}
-            cause = f"Line {row.number} is not in UTF-8, and the file does not name its encoding."
-            table = _Table(_decode(data, table.doubts.settle("encoding", cause, choices)), shape, answers)
-    return Statement("csv", table.lines(), shape.layout)
+def preview(grid: Grid, answers: Answers) -> Preview:
+    doubts = Doubts(grid.shape.layout, answers, guessing=True)
+    table = _Table(grid, doubts)
+    shown = Preview(table.layout, table.headings, columns=table.columns, doubts=doubts.met)
+    shown.rows = [[cell[:200] for cell in row.cells] for row in table.grid.rows[:_SHOWN]]
+    try:
+        statement = table.read("")
+        shown.lines, shown.count, shown.notes = (
+            statement.lines[:_SHOWN],
+            len(statement.lines),
+            statement.notes,
+        )
+    except SaysoError as error:
+        shown.problem = error.headline
+    return shown
 
 
-def _decode(data: bytes, encoding: str = "") -> str:
-    return as_text(data, encoding).replace("\r\n", "\n").replace("\r", "\n")
+def _decoded(grid: Grid, doubts: Doubts) -> Grid:
+    if is_unicode(grid.data) or not (word := _WORD_IN_DOUBT.search(grid.data)):
+        return grid
+    choices = {key: f"{as_text(word[0], key)} ({label})" for key, label in _ENCODINGS.items()}
+    line = len(grid.data[: word.end()].splitlines())
+    cause = f"Line {line} is not in UTF-8, and the file does not name its encoding."
+    return of_csv(grid.data, True, doubts.settle("encoding", cause, choices)) or grid
 
 
 class _Table:
-    def __init__(self, text: str, shape: Shape, answers: Answers) -> None:
-        self._shape = shape
-        self.doubts = Doubts(shape.layout, answers)
-        # The titles are blanked, not removed, so that messages give the file's own line numbers.
-        skipped = shape.first.number - (not shape.roles)
-        body = "\n" * skipped + "".join(text.split("\n", skipped)[skipped:])
-        self._rows = list(islice(grid.rows(body, shape.separator), MAX_LINES + 1))
-        if len(self._rows) > MAX_LINES:
-            raise too_long()
-        self._roles = dict(shape.roles) or self._roles_by_content()
-        self._drop_misleading_roles()
-        both = self._roles.keys() >= {"debit", "credit"} and "amount" not in self._roles
-        self._money = [self._roles["debit"][0], self._roles["credit"][0]] if both else [self._amount_column()]
-        self._day = (self._roles.get("day") or shape.roles["value_day"])[0]
+    def __init__(self, grid: Grid, doubts: Doubts) -> None:
+        self.layout, self._doubts = grid.shape.layout, doubts
+        self.grid = _decoded(grid, doubts)
+        self.headings = self.grid.shape.heading.cells if self.grid.shape.heading else []
+        self.columns = columns.choose(self.grid, doubts)
+        self._at = {role: column for column, role in enumerate(self.columns)}
 
-    def row_with_accents(self) -> Row | None:
-        used = {column for columns in self._roles.values() for column in columns}
-        return next((row for row in self._rows if any(not row[column].isascii() for column in used)), None)
-
-    def lines(self) -> list[Line]:
-        entries, more_text = self._entries()
-        dates = self._dates(entries)
-        amounts = Amounts(entries, self._money, self._roles, self.doubts)
-        in_heading = split_currency(self._shape.first[self._money[0]])[1] if self._shape.roles else ""
+    def read(self, format: str) -> Statement:
+        columns.check(self.columns)
+        day = self._at["day" if "day" in self._at else "value_day"]
+        entries = sort_rows(self.grid, self.columns, day)
+        dates = self._dates(entries.rows, day)
+        amounts = Amounts(entries.rows, self.columns, "card" in headings.roles(self.headings), self._doubts)
+        texts = [column for column, role in enumerate(self.columns) if role == "text"]
+        money = next(n for n, role in enumerate(self.columns) if role in MONEY_ROLES)
+        in_heading = split_currency(self.headings[money])[1] if self.headings else ""
         lines = []
-        for row, (day, value_day), (amount, currency) in zip(entries, dates, amounts.read(), strict=True):
+        for row, (booked_on, value_day), (amount, in_cell) in zip(
+            entries.rows, dates, amounts.read(), strict=True
+        ):
             named = (
-                split_currency(each)[1] or each
-                for each in (currency, in_heading, self._cell(row, "currency"))
+                split_currency(one)[1] or one for one in (in_cell, in_heading, self._cell(row, "currency"))
             )
-            texts = [row[column] for column in sorted(self._roles.get("text", []))]
             lines.append(
                 Line(
-                    day,
+                    booked_on or value_day,
                     amount,
                     next((code for code in named if re.fullmatch("[A-Za-z]{3}", code)), ""),
                     name=(amount > 0 and self._cell(row, "payer")) or self._cell(row, "name"),
                     iban=self._cell(row, "iban"),
-                    text=" ".join(texts + more_text.get(row.number, [])),
+                    text=" ".join([row[column] for column in texts] + entries.more_text[row.number]),
                     end_to_end_id=self._cell(row, "end_to_end_id"),
                     account=self._cell(row, "account"),
                     value_day=value_day,
-                    booked=not any(map(_NOT_BOOKED.fullmatch, (row[self._day], self._cell(row, "status")))),
+                    booked=not any(map(NOT_BOOKED.fullmatch, (row[day], self._cell(row, "status")))),
                 )
             )
-        return lines
+        amounts.check_balance([line.amount if line.booked else Decimal(0) for line in lines])
+        source = hashlib.sha256(ascii((self.layout, self.columns)).encode()).hexdigest()[:16]
+        return Statement(format, lines, amounts.notes + entries.notes, self.layout, source)
 
     def _cell(self, row: Row, role: str) -> str:
-        return row[self._roles[role][0]] if role in self._roles else ""
+        return row[self._at.get(role)]
 
-    def _filled(self, column: int) -> list[str]:
-        return [row[column] for row in self._rows if row[column]]
-
-    def _roles_by_content(self) -> dict[str, list[int]]:
-        roles: dict[str, list[int]] = {}
-        for column in range(len(self._shape.first.cells)):
-            cells = self._filled(column)[:200]
-            if not cells:
-                continue
-            if _most([bool(by_order(cell)) and not cell.isdigit() for cell in cells]):
-                role = "value_day" if "day" in roles else "day"
-            elif _most([bool(figure(cell)) for cell in cells]) and not all(map(str.isdigit, cells)):
-                role = "amount"
-            else:
-                role = "currency" if all(split_currency(cell)[1] == cell for cell in cells) else "text"
-            roles.setdefault(role, []).append(column)
-        if not roles.keys() >= {"day", "amount"}:
-            raise broken("it has no known headings, and no column of dates beside one of amounts")
-        return roles
-
-    def _drop_misleading_roles(self) -> None:
-        # "Valuta" is a date in German and a currency in Dutch.
-        fits = {"value_day": lambda cell: bool(by_order(cell)), "currency": lambda cell: len(cell) <= 4}
-        for role, fit in fits.items():
-            columns = self._roles.pop(role, [])
-            if kept := [c for c in columns if _most([fit(cell) for cell in self._filled(c)[:200]])]:
-                self._roles[role] = kept
-        # "IBAN" is the other party's at most banks. One that stands beside several names is the person's own.
-        parties = {(self._cell(row, "iban"), self._cell(row, "name")) for row in self._rows}
-        if len(parties) > 1 and len({iban for iban, _ in parties}) == 1 and "iban" in self._roles:
-            self._roles["account"] = self._roles.get("account", []) + self._roles.pop("iban")
-
-    def _amount_column(self) -> int:
-        columns, first = self._roles["amount"], self._shape.first
-        if self._shape.roles:
-            columns = [c for c in columns if headings.key(first[c]) == headings.key(first[columns[0]])]
-        if all(self._filled(column) == self._filled(columns[0]) for column in columns):
-            return columns[0]
-        choices = {str(c): f"Column {c + 1} ({', '.join(self._filled(c)[:3])[:60]})" for c in columns}
-        return int(self.doubts.settle("amount", "More than one column could hold the amount.", choices))
-
-    def _entries(self) -> tuple[list[Row], dict[int, list[str]]]:
-        """The rows that are transactions, and the text of the rows that only continue one."""
-        entries: list[Row] = []
-        more_text: dict[int, list[str]] = {}
-        heading = list(map(headings.key, self._shape.first.cells)) if self._shape.roles else None
-        texts = {*self._roles.get("text", []), *self._roles.get("name", [])}
-        for row in self._rows:
-            filled = {column for column, cell in enumerate(row.cells) if cell}
-            dated = bool(by_order(row[self._day]) or _NOT_BOOKED.fullmatch(row[self._day]))
-            # Without a date, "(EUR)" under the headings is no entry.
-            has_money = any(row[c] and (dated or re.search(r"\d", row[c])) for c in self._money)
-            if not dated and (list(map(headings.key, row.cells)) == heading or re.match("#[^#]", row[0])):
-                continue
-            is_summary = _BALANCE.fullmatch if dated and has_money else _SUMMARY.match
-            if any(map(is_summary, row.cells)) and not (has_money and len(filled & texts) > 1):
-                continue
-            self._check_columns(row)
-            cut_off = re.fullmatch(r"\d+[./-][\d./-]*", row[self._day])
-            if has_money:
-                entries.append(row)
-            elif dated or cut_off or (len(filled) == 1 and self._holds_an_entry(row[min(filled)])):
-                raise broken(f"line {row.number} has no amount where one belongs")
-            elif entries and filled <= texts:
-                more_text.setdefault(entries[-1].number, []).extend(row.cells)
-        widths = [len(row.cells) for row in entries]
-        if widths and max(widths) > max(min(widths), len(self._shape.first.cells)):
-            raise self._shifted(entries[widths.index(max(widths))])
-        return entries, more_text
-
-    def _holds_an_entry(self, text: str) -> bool:
-        return any(
-            len(cells) > 2 and any(by_order(cell) for cell in cells) and any(figure(cell) for cell in cells)
-            for cells in (
-                text.replace('"', "").split(mark) for mark in {self._shape.separator, ";", "\t", ","}
-            )
-        )
-
-    def _check_columns(self, row: Row) -> None:
-        if any(row.cells[len(self._shape.first.cells) :]):
-            raise self._shifted(row)
-        if any(self._holds_an_entry(line) for cell in row.cells for line in cell.split("\n")[1:]):
-            raise broken(f"line {row.number} has an unclosed quote")
-
-    def _shifted(self, row: Row) -> Exception:
-        return broken(
-            f"line {row.number} has more columns than the others, perhaps from a “{self._shape.separator}” "
-            "in a value without quotes"
-        )
-
-    def _dates(self, entries: list[Row]) -> list[tuple[date | None, date | None]]:
-        cells = [(row, cell) for row in entries for cell in (row[self._day], self._cell(row, "value_day"))]
-        known = {cell: by_order(cell) for cell in {cell for _, cell in cells}}
+    def _dates(self, entries: list[Row], day: int) -> list[tuple[date | None, date | None]]:
+        cells = [(row, cell) for row in entries for cell in (row[day], self._cell(row, "value_day"))]
         for row, cell in cells[::2]:
-            pending = _NOT_BOOKED.fullmatch(cell or self._cell(row, "status"))
-            if not known[cell] and not pending:
+            if not by_order(cell) and not NOT_BOOKED.fullmatch(cell or self._cell(row, "status")):
                 raise broken(f"line {row.number} has “{cell[:40] or 'nothing'}” where a date belongs")
-        readings = [(row, cell, known[cell]) for row, cell in cells if known[cell]]
-        if readings and not set.intersection(*(set(each) for _, _, each in readings)):
+        readings = [(row, cell, each) for row, cell in cells if (each := by_order(cell))]
+        spans = {
+            order: max(days, default=date.min) - min(days, default=date.min)
+            for order in ("dmy", "mdy", "ymd")
+            if len(days := [each[order] for _, _, each in readings if order in each]) == len(readings)
+        }
+        if not spans:
             raise broken("some of its dates put the day first and others the month")
-        order = self.doubts.agree("dates", readings, "{0.day} {0:%B %Y}")
-        chosen = [known[cell].get(order) for _, cell in cells]
+        # Read in the wrong order, the days of a month spread over a year.
+        order = self._doubts.agree(
+            "dates", readings, sorted(spans, key=spans.__getitem__), "{0.day} {0:%B %Y}"
+        )
+        chosen = [by_order(cell).get(order) for _, cell in cells]
         return list(zip(chosen[::2], chosen[1::2], strict=True))
-
-
-def _most(tests: list[bool]) -> bool:
-    return sum(tests) * 2 > len(tests)

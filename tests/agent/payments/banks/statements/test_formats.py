@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from agent.payments.banks.statements.model import Ambiguous
 from agent.payments.banks.statements.read import read
-from connectors.banks.statements.model import Ambiguous
 from connectors.errors import SaysoError
 from tests.support.banks import PAYEE_IBAN, camt_of, mt940_of, today
 

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 import pytest
 
+from agent.payments.banks.statements import model
+from agent.payments.banks.statements.model import Ambiguous
 from agent.payments.banks.statements.read import read
-from connectors.banks.statements import model
-from connectors.banks.statements.model import Ambiguous
 from connectors.errors import SaysoError
 
 HEAD = "Date;Description;Amount\n"

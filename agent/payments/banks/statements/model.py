@@ -23,6 +23,27 @@ _RETURN = re.compile(
 
 Answers = dict[str, dict[str, str]]
 """What the person has settled: by layout, then by topic."""
+ROLES = {
+    "": "Not used",
+    "day": "Date",
+    "amount": "Amount",
+    "debit": "Money out",
+    "credit": "Money in",
+    "name": "Name",
+    "text": "Purpose",
+    "balance": "Balance",
+    "direction": "In or out",
+    "value_day": "Value date",
+    "currency": "Currency",
+    "iban": "Their IBAN",
+    "account": "Your account",
+    "payer": "Payer",
+    "status": "Status",
+    "fee": "Fee",
+    "end_to_end_id": "End-to-end id",
+}
+"""What a table's column can hold, with the label that the person sees."""
+MONEY_ROLES = ("amount", "debit", "credit")
 
 
 @dataclass
@@ -65,11 +86,55 @@ class Line:
 class Statement:
     format: str
     lines: list[Line]
-    layout: str = field(default="", compare=False)
-    """Tells one bank's CSV from another's."""
+    notes: list[str] = field(default_factory=list)
+    """Each row that was left out, and each balance that does not agree."""
+    layout: str = ""
+    """Tells one bank's table from another's."""
+    source: str = ""
+    """Tables with the same one word a line in the same way."""
+    parts: list["Statement"] = field(default_factory=list)
+    """The files of a zip or the sheets of a workbook, which may overlap."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"format": self.format, "lines": [line.to_json() for line in self.lines]}
+        return {"format": self.format, "lines": [line.to_json() for line in self.lines], "notes": self.notes}
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    """The line of the file on which it starts."""
+    cells: list[str]
+
+    def __getitem__(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+def left_out(row: Row, why: str) -> str:
+    return f"Left out line {row.number}, {why}: “{' '.join(' '.join(row.cells).split())[:80]}”."
+
+
+@dataclass(frozen=True)
+class Doubt:
+    topic: str
+    cause: str
+    choices: dict[str, str]
+    """Each possible answer with its label, the likeliest first."""
+    answer: str
+
+
+@dataclass
+class Preview:
+    """A table's first rows, and what becomes of them with the answers and guesses so far."""
+
+    layout: str
+    headings: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    count: int = 0
+    notes: list[str] = field(default_factory=list)
+    problem: str = ""
 
 
 class Ambiguous(SaysoError):

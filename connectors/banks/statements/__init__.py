@@ -1,1 +1,0 @@
-"""Bank statements, from bytes to lines."""
