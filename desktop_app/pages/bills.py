@@ -14,7 +14,6 @@ from agent.mailbox.originals import Originals
 from agent.payments import dropped
 from agent.payments.banks.banks import Banks
 from agent.payments.banks.matching import Matcher
-from agent.payments.banks.statements.model import Ambiguous
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.export import STATUS_WORDS, as_csv
 from agent.payments.bills.ledger import Entry, Status, today
@@ -38,6 +37,7 @@ from desktop_app.widgets.basic import (
 from desktop_app.widgets.buttons import IconButton, pop_up
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.statement_columns import StatementColumns
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import amount, menu_text, one_line, short_date
 from desktop_app.widgets.watcher import Watcher
@@ -151,31 +151,19 @@ class BillsPage(QWidget):
         self.add_files([Path(name) for name in names], statements)
 
     def _added(self, report: dropped.Report) -> None:
-        self.tasks.banner.say(
-            _first_lines(report.problems + report.lines), "warning" if report.problems else "success"
-        )
-        for path, doubt in report.doubts:
-            self._ask(path, doubt)
+        amiss = report.problems or any("\n" in line for line in report.lines)
+        self.tasks.banner.say(_first_lines(report.problems + report.lines), "warning" if amiss else "success")
+        for layout in dict.fromkeys(doubt.layout for _, doubt in report.doubts):
+            self._ask(layout, [path for path, doubt in report.doubts if doubt.layout == layout])
         if report.bill_ids:
             self.reveal(report.bill_ids[0])
         self.add_files([])
 
-    def _ask(self, path: Path, doubt: Ambiguous) -> None:
-        choices = QComboBox()
-        choices.setAccessibleName(doubt.headline)
-        for answer, label in doubt.choices.items():
-            choices.addItem(one_line(label, 70), answer)
-        question = Banner(one_line(f"{path.name}: {doubt}", 400), "warning")
-
-        def go_on() -> None:
-            question.deleteLater()
-            settle = partial(self._banks.settle, doubt, choices.currentData())
-            in_background(self, settle, lambda _: self.add_files([path], True), self.tasks.banner.error)
-
-        question.body.addLayout(
-            row(choices, button("Import", go_on), button("Skip", question.deleteLater), None)
-        )
-        self._doubts.addWidget(question)
+    def _ask(self, layout: str, paths: list[Path]) -> None:
+        """Once for all the files of one bank."""
+        dialog = StatementColumns(self._banks, self, paths[0], layout)
+        dialog.accepted.connect(partial(self.add_files, paths, True))
+        dialog.open()
 
     def _show_statements(self) -> None:
         self._navigation.show_main("Banks")

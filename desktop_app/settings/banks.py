@@ -1,5 +1,6 @@
 """The accounts to pay from, their statements, and lines that may be the payment of a bill."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -8,12 +9,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from agent.payments.banks.banks import Banks
 from agent.payments.banks.matching import Match, Matcher
-from agent.payments.banks.statements.model import MAX_BYTES, Ambiguous
+from agent.payments.banks.statements.model import Ambiguous
+from agent.payments.dropped import load
 from agent.payments.payers import PayerAccount, PayerAccounts
 from agent.runs.questions import Questions
 from agent.store.banks import StatementLine
 from connectors.banks.iban import grouped
-from connectors.errors import SaysoError
 from connectors.progress import Progress
 from desktop_app.settings.bank_form import BankForm
 from desktop_app.widgets.basic import (
@@ -30,10 +31,12 @@ from desktop_app.widgets.basic import (
 )
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
-from desktop_app.widgets.text import amount, menu_text, one_line, short_date
+from desktop_app.widgets.statement_columns import StatementColumns
+from desktop_app.widgets.text import amount, one_line, short_date
 from desktop_app.widgets.watcher import Watcher
 
-_FILES = "Statements (*.csv *.tsv *.txt *.xml *.sta *.mt940 *.940 *.swi *.ofx *.qfx);;All files (*)"
+_SUFFIXES = "*.csv *.tsv *.txt *.xlsx *.xls *.ods *.xml *.zip *.sta *.mt940 *.940 *.swi *.ofx *.qfx"
+_FILES = f"Statements ({_SUFFIXES});;All files (*)"
 
 
 class _Loaded(NamedTuple):
@@ -58,11 +61,9 @@ class BankSettings(QWidget):
         self._questions = questions
         self._banks = banks
         self._accounts: list[PayerAccount] | None = None
-        self._cards, self._choices = column(), column(spacing=4)
+        self._cards = column()
         self.task = TaskBar()
         self._question = Banner("", "warning", button("Answer…", navigation.review))
-        self._doubt = Banner()
-        self._doubt.body.addLayout(self._choices)
         self.suggestions = RowList("Suggested matches", "")
         self.lines = RowList(
             "Recent statement lines", "Import a statement, and Sayso ticks off the bills that it shows paid."
@@ -79,11 +80,11 @@ class BankSettings(QWidget):
             row(
                 heading("Statements", 1.1),
                 button("Start over…", self._forget),
-                button("&Import a statement…", self._choose),
+                button("Set &columns…", partial(self._choose, self.set_columns)),
+                button("&Import a statement…", partial(self._choose, self.import_file)),
             ),
             self.task,
             self._question,
-            self._doubt,
             self._suggested,
             self.lines,
             on=self,
@@ -97,40 +98,28 @@ class BankSettings(QWidget):
             self, {"queue"}, self._open_question, lambda title: self._question.say(title, "warning")
         )
 
-    def import_file(self, path: Path, answer: tuple[Ambiguous, str] | None = None) -> None:
+    def import_file(self, path: Path) -> None:
         def work(progress: Progress) -> str | Ambiguous:
+            file = load(path)
             try:
-                with path.open("rb") as file:
-                    data = file.read(MAX_BYTES + 1)
-            except OSError as error:
-                raise SaysoError(f"{path.name} could not be opened: {error.strerror}.") from error
-            if answer:
-                self._banks.settle(*answer)
-            try:
-                return self._banks.import_statement(path.name, data, progress)
+                return self._banks.import_statement(file.name, file.data, progress)
             except Ambiguous as doubt:
                 return doubt
 
         def done(result: str | Ambiguous) -> None:
-            self._tell(result) if isinstance(result, str) else self._ask(path, result)
+            self._tell(result if isinstance(result, str) else "")
+            if isinstance(result, Ambiguous):
+                self.set_columns(path, result.layout)
 
-        self._doubt.say("")
         self.task.start(f"Reading {one_line(path.name, 80)}", work, done)
 
-    def _ask(self, path: Path, doubt: Ambiguous) -> None:
-        self.task.banner.say("")
-        clear(self._choices)
-        buttons = [
-            button(menu_text(label), partial(self.import_file, path, (doubt, value)))
-            for value, label in list(doubt.choices.items())[:12]
-        ]
-        for start in range(0, len(buttons), 2):
-            self._choices.addLayout(row(*buttons[start : start + 2], None))
-        remembered = "Which is right? Sayso remembers your answer for files with these columns."
-        self._doubt.say(f"{one_line(path.name, 80)}: {doubt.headline} {remembered}", "warning")
+    def set_columns(self, path: Path, layout: str = "") -> None:
+        dialog = StatementColumns(self._banks, self, path, layout)
+        dialog.accepted.connect(partial(self.import_file, path))
+        dialog.open()
 
     def _tell(self, news: str) -> None:
-        self.task.banner.say(news, "success")
+        self.task.banner.say(news, "warning" if "\n" in news else "success")
 
     def _load(self) -> _Loaded:
         return _Loaded(self._payers.all(), self._matcher.suggestions(), self._banks.recent_lines())
@@ -184,14 +173,14 @@ class BankSettings(QWidget):
     def _fetch(self, account: PayerAccount) -> None:
         self.task.start("Contacting the bank", partial(self._banks.fetch, account.iban), self._tell)
 
-    def _choose(self) -> None:
+    def _choose(self, then: Callable[[Path], None]) -> None:
         if chosen := QFileDialog.getOpenFileName(self, "Import a statement", filter=_FILES)[0]:
-            self.import_file(Path(chosen))
+            then(Path(chosen))
 
     def _forget(self) -> None:
         detail = (
-            "Sayso forgets each line that has not settled a bill, and your answers about dates, amounts and "
-            "letters in CSV files. You can import the files again."
+            "Sayso forgets each line that has not settled a bill, and the columns and answers that you "
+            "set for CSV and Excel files. You can import the files again."
         )
         if confirm(self, "Forget the imported statements?", detail, "Forget"):
             self.task.start("Forgetting", lambda _: self._banks.forget_unmatched())

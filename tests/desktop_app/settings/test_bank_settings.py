@@ -1,9 +1,10 @@
 import pytest
 
 from desktop_app.settings.bank_form import BankForm
+from desktop_app.widgets.statement_columns import StatementColumns
 from tests.servers.bank import IBAN, PIN, TAN, USER, Bank
 from tests.support.banks import PAYEE, PAYEE_IBAN, add_bill, add_login, csv_of, mt940_of, status
-from tests.support.windows import press, text_on
+from tests.support.windows import find_button, press, text_on
 
 
 @pytest.fixture
@@ -41,10 +42,42 @@ def test_an_ambiguous_file_is_settled_once(qtbot, core, section, tmp_path):
     section.import_file(file)
     sees(qtbot, section, "could mean")
     assert core.banks.recent_lines() == [] and text_on(section).count("could mean") == 1
-    press(qtbot, section, "1 February 2024")
+    assert section.findChild(StatementColumns).questions["dates"].currentText() == "1 February 2024"
+    press(qtbot, section, "Import")
     sees(qtbot, section, "Imported 1 new line.")
     core.banks.import_statement("next.csv", b"Date;Description;Amount\n03/04/2024;Rent;-5.00")
     qtbot.waitUntil(lambda: [row.detail for row in section.lines.rows] == ["3 Apr 2024", "1 Feb 2024"])
+
+
+def test_columns_are_set_once_for_a_bank(qtbot, core, section, tmp_path):
+    headings = "Kuupäev;Kellele;Sisse;Välja\n"
+    file = tmp_path / "export.csv"
+    file.write_text(f"{headings}15.03.2024;Pood;;5,00\n16.03.2024;Palk;900,00;", encoding="utf-8")
+    section.import_file(file)
+    sees(qtbot, section, "Sayso reads 2 lines")
+    dialog = section.findChild(StatementColumns)
+    assert [box.currentText() for box in dialog.roles] == ["Date", "Purpose", "Money out", "Money in"]
+    for number, role in ((1, "Name"), (2, "Money in"), (3, "Money out")):
+        dialog.roles[number].setCurrentText(role)
+    qtbot.waitUntil(lambda: dialog.outcome.item(0, 1).text() == "5.00", timeout=30_000)
+    press(qtbot, dialog, "Import")
+    sees(qtbot, section, "Imported 2 new lines.")
+    core.banks.import_statement("next.csv", f"{headings}02.04.2024;Kohvik;;3,50".encode())
+    found = [(line.name, line.money) for line in core.banks.recent_lines()]
+    assert found == [("Kohvik", -3.5), ("Palk", 900), ("Pood", -5)]
+
+
+def test_columns_that_cannot_work_are_not_stored(qtbot, core, section, tmp_path):
+    file = tmp_path / "export.csv"
+    file.write_text("Date,Description,Amount\n2024-03-05,Rent,-5.00")
+    section.set_columns(file)
+    sees(qtbot, section, "Sayso reads 1 line")
+    dialog = section.findChild(StatementColumns)
+    dialog.roles[1].setCurrentText("Amount")
+    sees(qtbot, dialog, "“Rent” in line 2 is not an amount")
+    assert not find_button(dialog, "Import").isEnabled()
+    press(qtbot, dialog, "Cancel")
+    assert core.banks.import_statement("a.csv", file.read_bytes()) == "Imported 1 new line."
 
 
 def test_confirming_a_suggestion(qtbot, core, section):

@@ -25,7 +25,7 @@ def breaks(amounts: Sequence[Decimal], balances: Balances) -> list[int]:
     unused, unordered = Counter(balance for _, balance in known), []
     for at, balance in known:
         unused[balance - amounts[at]] -= 1
-        if unused[balance - amounts[at]] < 0:
+        if unused[balance - amounts[at]] < (not amounts[at]):  # a line does not follow itself
             unordered.append(at)
     return min(oldest_first, newest_first, unordered[1:], key=len)
 

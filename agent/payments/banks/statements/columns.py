@@ -50,12 +50,9 @@ class _Guess:
         self._rows = [row for row in grid.rows if any(map(is_date, row.cells))][:_SAMPLE] or grid.rows[:1]
         self._cells = [[row[n] for row in self._rows if row[n]] for n in range(grid.width)]
         named_money = [n for role in MONEY_ROLES for n in self._named.get(role, [])]
-        if (
-            named_money
-            and self._figure_columns()
-            and not any(row[n] for row in grid.rows for n in named_money)
-        ):
-            self._named, self._heading = {}, [""] * grid.width  # they belong to other columns than these
+        fits = any(len(row.cells) == grid.width or any(row[n] for n in named_money) for row in grid.rows)
+        if named_money and grid.rows and not fits:  # the headings belong to other columns than these
+            self._named, self._heading = {}, [""] * grid.width
         self._find_dates()
         self._find_money()
         self._find_the_rest()
@@ -165,9 +162,14 @@ class _Guess:
             for a, b in permutations(found, 2)
             if a < b and any(sums[a,]) and any(sums[b,])
         }
+        # Each row must have its amount in them, unless it has no figure but the balance.
         for balance in named or found:
+            paying = [
+                at for at in range(len(self._rows)) if any(values[n][at] for n in found if n != balance)
+            ]
             for money, amounts in sums.items():
-                enough = balance not in money and any(amounts) and balances.steps(values[balance]) >= 2
+                enough = balance not in money and paying and all(amounts[at] for at in paying)
+                enough = enough and balances.steps(values[balance]) >= 2
                 if enough and not balances.breaks(amounts, values[balance]):
                     roles = ["amount"] if len(money) == 1 else ["debit", "credit"]
                     for column, role in zip((balance, *money), ("balance", *roles), strict=True):

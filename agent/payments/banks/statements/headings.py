@@ -42,6 +42,7 @@ _ROLES = {
         název protiúčtu, partner neve, name, naam, nom, nombre, counterparty, beneficiary name, merchant name,
         recipient, empfängername, partnername, begünstigter, zahlungsbeteiligter, naam van de tegenpartij,
         contrepartie, nom de la contrepartie, controparte, nome, mottagare, mottaker, modtager, maksunsaaja,
+        saaja,
         saaja/maksaja, odbiorca, kontrahent, dane kontrahenta""",
     "payer": """zahlungspflichtige*r, payer, payer name, auftraggeber, maksaja, avsändare, nadawca""",
     "iban": """counterparty iban, partner iban, payee iban, iban zahlungsbeteiligter, kontonummer/iban,

@@ -18,7 +18,8 @@ def of_workbook(data: bytes) -> list[Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [(name, book.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in names]
+        opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = [(sheet.name, sheet.to_python(skip_empty_area=False)) for sheet in opened]
     except PasswordError as error:
         raise broken("it is locked with a password") from error
     except BaseException as error:  # a panic in the library is no Exception

@@ -10,7 +10,16 @@ from agent.payments.banks.statements.amounts import Amounts
 from agent.payments.banks.statements.doubts import Doubts
 from agent.payments.banks.statements.entries import NOT_BOOKED, sort_rows
 from agent.payments.banks.statements.grid import Grid, of_csv
-from agent.payments.banks.statements.model import MONEY_ROLES, Answers, Line, Preview, Row, Statement, broken
+from agent.payments.banks.statements.model import (
+    MONEY_ROLES,
+    Ambiguous,
+    Answers,
+    Line,
+    Preview,
+    Row,
+    Statement,
+    broken,
+)
 from agent.text.dates import by_order
 from agent.text.money import split_currency
 from connectors.decoding import as_text, is_unicode
@@ -30,7 +39,13 @@ _SHOWN = 8
 
 
 def read(grid: Grid, format: str, answers: Answers) -> Statement:
-    return _Table(grid, Doubts(grid.shape.layout, answers, guessing=False)).read(format)
+    try:
+        return _Table(grid, Doubts(grid.shape.layout, answers, guessing=False)).read(format)
+    except Ambiguous:
+        raise
+    except SaysoError as error:
+        advice = "If the file is whole, choose “Set columns” in Settings, under Banks."
+        raise SaysoError(error.headline, f"{error.advice} {advice}".strip()) from error
 
 
 def preview(grid: Grid, answers: Answers) -> Preview:

@@ -54,6 +54,34 @@ def test_pending_entries_and_reversals():
     assert (undone.amount, undone.is_return) == (Decimal(119), True)
 
 
+@pytest.mark.parametrize("field", [b":28C:/1", b":28C:", b":28C:2026/123456", b":28C:1\r\n:13D:?"])
+def test_a_field_that_no_line_needs_may_be_odd(field):
+    assert read("a.sta", mt940_of(ROW).replace(b":28C:1", field), {}).lines[0].amount == -119
+
+
+def test_a_euro_sign_from_windows():
+    data = OFX.replace(b"Rechnung 17", "5 € Rabatt".encode("cp1252"))
+    assert read("a.ofx", data, {}).lines[0].text == "5 € Rabatt"
+
+
+@pytest.mark.parametrize(("closing", "notes"), [("81", 0), ("80", 1)])
+def test_the_lines_must_lead_from_one_balance_to_the_other(closing, notes):
+    swift = mt940_of(ROW).replace(b"EUR0,00", b"EUR200,", 1).replace(b"EUR0,00", f"EUR{closing},".encode())
+    balance = "<Bal><Tp><CdOrPrtry><Cd>{}</Cd></CdOrPrtry></Tp><Amt>{}</Amt><CdtDbtInd>CRDT</CdtDbtInd></Bal>"
+    both = balance.format("PRCD", 200) + balance.format("CLBD", closing)
+    camt = camt_of(ROW).replace(b"<Ntry>", f"{both}<Ntry>".encode())
+    assert [len(read("export", data, {}).notes) for data in (swift, camt)] == [notes, notes]
+
+
+def test_ofx_debits_without_a_minus_pending_lines_and_trades():
+    unsigned = OFX.replace(b"<TRNAMT>-", b"<TRNTYPE>DEBIT<TRNAMT>")
+    assert read("a.ofx", unsigned, {}).lines[0].amount == -119
+    more = b"<STMTTRNP><DTTRAN>20260305<TRNAMT>-1,200.50</STMTTRNP><INVTRAN></INVTRAN></OFX>"
+    found = read("a.ofx", OFX.replace(b"</OFX>", more), {})
+    assert [(line.amount, line.booked) for line in found.lines] == [(-119, True), (-1200.5, False)]
+    assert found.notes == ["Left out 1 transaction in securities."]
+
+
 @pytest.mark.skipif(not CORPUS.exists(), reason="the corpus is absent")
 def test_the_public_statements_load():
     files = [f for f in CORPUS.glob("statements-*/**/*.*") if f.suffix != ".xsd"]
@@ -70,4 +98,4 @@ def test_the_public_statements_load():
         else:
             assert len(statement.lines) == data.count(marks[statement.format]), file.name
     assert len(files) > 70
-    assert sorted(asked) == ["dates", "encoding", "encoding", "sign", "sign"]
+    assert sorted(asked) == ["dates", "encoding", "encoding", "encoding", "sign", "sign"]

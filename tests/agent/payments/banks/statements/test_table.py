@@ -73,9 +73,9 @@ def test_other_cells_settle_what_one_leaves_open():
 
 
 def test_what_nothing_settles_is_asked():
-    text = f"{HEAD}01/02/2024;Böhm;1.234".encode("cp1252")
+    text = f"{HEAD}01/02/2024;Søren;1.234".encode("cp1252")
     [line] = lines_of(text, "cp1252", "dmy", ",", "out")
-    assert (line.day, line.amount, line.text) == (date(2024, 2, 1), -1234, "Böhm")
+    assert (line.day, line.amount, line.text) == (date(2024, 2, 1), -1234, "Søren")
     with pytest.raises(
         Ambiguous, match="“01/02/2024” in line 3 could mean 1 February 2024 or 2 January 2024"
     ):
@@ -92,9 +92,9 @@ def test_the_file_outranks_a_remembered_answer():
 def test_a_card_statement_and_unknown_headings_are_asked_about():
     card = "Date,Description,Card Member,Amount\n2024-03-05,Shop,R,5.00\n2024-03-06,Thanks,R,-7.00"
     assert amounts(card, "out") == ["-5.00", "7.00"]
-    foreign = "Päivä;Saaja;Jäljellä;Määrä\n5.3.2024;Kauppa;95,00;-5,00"
+    foreign = "Kuupäev;Kellele;Jääk;Kogus\n5.3.2024;Pood;95,00;-5,00"
     assert read("a.csv", foreign.encode(), {}) is None
-    assert lines_of(foreign, "3", insist=True)[0].amount == -5
+    assert lines_of(foreign, "day,name,balance,amount", insist=True)[0].amount == -5
 
 
 def test_an_iban_beside_every_name_is_the_persons_own():
