@@ -170,4 +170,4 @@ def _fill(table: QTableWidget, names: Sequence[str], rows: Sequence[Sequence[str
     table.resizeRowsToContents()
     table.resizeColumnsToContents()
     for number in range(len(names)):
-        table.setColumnWidth(number, min(table.columnWidth(number) + 12, _WIDEST_COLUMN))
+        table.setColumnWidth(number, min(table.columnWidth(number) + 4, _WIDEST_COLUMN))

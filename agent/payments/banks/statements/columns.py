@@ -207,5 +207,6 @@ class _Guess:
         if not heading:
             return "" if self._most(column, is_date) else "text"
         has_words = self._most(column, re.compile(r"[^\W\d_]{2}").search) and not self._most(column, is_date)
-        never_changes = len(cells) > 2 and len(set(cells)) == 1 and "text" in self.columns
-        return "text" if has_words and not never_changes else ""
+        if "text" in self.columns:  # a flag or the person's own name would only be noise
+            has_words &= len(set(cells)) >= min(len(cells), 2) and any(re.search(r"[ \d]", c) for c in cells)
+        return "text" if has_words else ""

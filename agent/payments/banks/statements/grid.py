@@ -176,12 +176,13 @@ def _shape_by_content(tops: dict[str, list[Row]]) -> Shape | None:
     start = next(
         row.number for build, row in built if build[::2] == (separator, column) and build[1] >= width - 1
     )
-    above = [
-        row
-        for row in tops[separator]
-        if start - 4 < row.number < start
-        and sum(map(bool, row.cells)) * 2 > width
-        and not any(figure(cell) or by_order(cell) for cell in row.cells)
-    ]
-    heading = max(reversed(above), key=lambda row: len(headings.roles(row.cells)), default=None)
+    above = [row for row in reversed(tops[separator]) if row.number < start]
+    heading = None
+    for row in above:
+        is_wide = sum(map(bool, row.cells)) * 2 > width
+        if is_wide and not any(figure(cell) or by_order(cell) for cell in row.cells):
+            is_better = not heading or len(headings.roles(row.cells)) > len(headings.roles(heading.cells))
+            heading = row if is_better and row.number > start - 4 else heading
+        elif not heading and is_date(row[column]):
+            start = row.number  # it has a damaged amount, or a text of several lines
     return Shape(separator, heading, heading.number + 1 if heading else start, tops[separator])

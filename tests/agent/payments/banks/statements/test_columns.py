@@ -10,6 +10,7 @@ import pytest
 
 from agent.payments.banks.statements.model import Ambiguous
 from agent.payments.banks.statements.read import preview, read
+from connectors.errors import SaysoError
 
 MISREAD = Path(__file__).parents[6] / "shared" / "corpus" / "misread"
 RUNNING = "Date,Memo,Amount,Balance\n"
@@ -76,6 +77,18 @@ def test_the_file_settles_it(text, expected):
 def test_the_purpose_is_kept(text):
     line = statement(text).lines[0]
     assert "Rechnung 41" in line.text and "Food" not in line.text
+
+
+def test_a_flag_stays_out_of_the_purpose():
+    text = "Date,Description,Amount,Review\n2026-01-02,A,-5.00,checked\n2026-01-03,B,-6.00,open"
+    assert [line.text for line in statement(text).lines] == ["A", "B"]
+
+
+def test_an_odd_first_row_belongs_to_a_table_without_headings():
+    rest = "\n2026-01-03,B,-6.00\n2026-01-04,C,-7.00"
+    assert amounts('2026-01-02,"Two\nlines",-5.00' + rest) == [-5, -6, -7]
+    with pytest.raises(SaysoError, match="“n/a” in line 1"):
+        statement("2026-01-02,A,n/a" + rest)
 
 
 def test_western_accents_need_no_question():

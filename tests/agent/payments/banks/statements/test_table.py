@@ -9,7 +9,7 @@ import pytest
 
 from agent.payments.banks.statements import model
 from agent.payments.banks.statements.model import Ambiguous
-from agent.payments.banks.statements.read import read
+from agent.payments.banks.statements.read import preview, read
 from connectors.errors import SaysoError
 
 HEAD = "Date;Description;Amount\n"
@@ -198,6 +198,7 @@ def test_random_damage_never_crashes_the_reader():
                 b'",;\n\r\0\xff-.019E ', k=chance.randint(0, 3)
             )
         try:
+            preview("a.csv", bytes(data), {}, "")
             statement = read("a.csv", bytes(data), {}, insist=True)
             assert statement is None or all(line["amount"] for line in statement.to_json()["lines"])
         except SaysoError:
