@@ -64,7 +64,7 @@ class Amounts:
         accounts: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         for at, row in enumerate(self._entries):
             accounts[self._cell(row, "account"), self._cell(row, "currency")].append(at)
-        fees = [abs(self._value(row, "fee") or 0) for row in self._entries]
+        fees = [abs(self._value(row, "fee") or Decimal(0)) for row in self._entries]
         return min(
             (
                 sorted(

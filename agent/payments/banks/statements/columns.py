@@ -156,7 +156,9 @@ class _Guess:
         """A card's balance rises with spending, so it proves two columns only in their usual order."""
         named = [n for n, role in enumerate(self.columns) if role == "balance"]
         values = {n: self._values(n) for n in found + named}
-        sums = {(n,): [value or Decimal(0) for value in values[n]] for n in found}
+        sums: dict[tuple[int, ...], list[Decimal]] = {
+            (n,): [value or Decimal(0) for value in values[n]] for n in found
+        }
         sums |= {
             (a, b): [y - abs(x) for x, y in zip(sums[a,], sums[b,], strict=True)]
             for a, b in permutations(found, 2)

@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from agent.payments.banks.statements import headings
@@ -53,7 +54,7 @@ class Grid:
     data: bytes = b""
     """Of a CSV file, which may have to be decoded again."""
 
-    @property
+    @cached_property
     def width(self) -> int:
         widths = Counter(len(row.cells) for row in self.rows).most_common(1)
         return len(self.shape.heading.cells) if self.shape.heading else widths[0][0] if widths else 0

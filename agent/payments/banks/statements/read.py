@@ -1,8 +1,6 @@
 """Tells which format a file has, and reads it. All but `format_of` is for child processes."""
 
-import io
 import re
-import zipfile
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -15,10 +13,10 @@ from agent.payments.banks.statements.model import (
     Answers,
     Preview,
     Statement,
-    broken,
     too_long,
 )
 from connectors.decoding import as_text
+from connectors.documents.archives import files_in
 from connectors.errors import SaysoError
 
 MAX_FILES = 1000
@@ -73,7 +71,11 @@ def read(name: str, data: bytes, answers: Answers, insist: bool = False) -> Stat
 
 def preview(name: str, data: bytes, answers: Answers, layout: str) -> Preview | None:
     """Of the file's first table, or the first with this layout."""
-    files = _members(data) if _checked_format(name, data, True) == "zip" else [(name, data)]
+    files = (
+        files_in(data, MAX_FILES, _MAX_UNPACKED)
+        if _checked_format(name, data, True) == "zip"
+        else [(name, data)]
+    )
     for file in files:
         for _, found in _grids(format_of(*file, True), file[1], True):
             if found and layout in ("", found.shape.layout):
@@ -107,26 +109,9 @@ def _grids(format: str | None, data: bytes, insist: bool) -> Iterator[tuple[str,
             yield from ((title, grid.of_sheet(rows, True)) for title, rows in filled)
 
 
-def _members(data: bytes) -> list[tuple[str, bytes]]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            # macOS adds a file of its own for each one that it packs.
-            files = [f for f in archive.infolist() if not f.is_dir() and "__MACOSX/" not in f.filename]
-            # zipfile never hands out more than the size that an entry declares.
-            if len(files) > MAX_FILES or sum(file.file_size for file in files) > _MAX_UNPACKED:
-                raise too_long()
-            if any(file.flag_bits & 1 for file in files):
-                raise SaysoError("This zip file is locked with a password.", "Unpack it, and use its files.")
-            return [(file.filename, archive.read(file)) for file in sorted(files, key=lambda f: f.filename)]
-    except SaysoError:
-        raise
-    except Exception as error:  # each way of packing has its own errors
-        raise broken("the zip file is damaged") from error
-
-
 def _of_archive(data: bytes, answers: Answers, insist: bool) -> Statement | None:
     parts, notes, failures = [], [], []
-    for name, content in _members(data):
+    for name, content in files_in(data, MAX_FILES, _MAX_UNPACKED):
         try:
             # One zip in another could unpack without end.
             found = (

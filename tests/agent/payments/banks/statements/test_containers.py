@@ -103,7 +103,7 @@ def test_other_zips_and_workbooks_are_no_statements():
         ("a.xls", xls_of(ROWS)[:700], "damaged"),
         ("a.zip", zip_of({"a.xml": camt_of(RENT)})[:-30], "damaged"),
         ("a.zip", zip_of({"a.xml": camt_of(RENT)[:-20]}), "XML is damaged"),
-        ("a.zip", zip_of(dict.fromkeys(map(str, range(MAX_FILES + 1)), b"")), "over the limit"),
+        ("a.zip", zip_of(dict.fromkeys(map(str, range(MAX_FILES + 1)), b"")), "more than 1,000 files"),
     ],
     ids=range(5),
 )
