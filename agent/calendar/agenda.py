@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent.base import clock
 from agent.calendar.agreed import KEY, AgreedTimes, promise_in
-from agent.calendar.calendars import READ_EVERY, Calendars
+from agent.calendar.calendars import REACH, READ_EVERY, Calendars
 from agent.calendar.entry import Entry, Span, in_words
 from agent.calendar.free import clashes
 from agent.calendar.invitations import IGNORED, Invitations, coming
@@ -57,13 +57,13 @@ class Agenda:
 
     def agreed_by_mail(self) -> list[Entry]:
         """The coming ones that no calendar has yet. Of a series, the next."""
-        entries = self.between(Span(clock.now(), clock.now() + timedelta(days=400)))
-        firsts = {
-            entry.uid: entry
-            for entry in reversed(entries)
-            if entry.source != "calendar" and entry.hold == "busy"
-        }
-        return sorted(firsts.values(), key=lambda entry: entry.span)
+        ahead = Span(clock.now(), clock.now() + REACH)
+        by_mail = [*self._invitations.between(ahead), *self._agreed.between(ahead)]
+        firsts: dict[str, Entry] = {}
+        for entry in sorted(by_mail, key=lambda entry: entry.span):
+            if entry.hold == "busy":
+                firsts.setdefault(entry.uid, entry)
+        return [entry for entry in firsts.values() if entry in self.between(entry.span)]
 
     def as_file(self, entry: Entry) -> Path:
         """For the person's calendar program to open. Blocks."""

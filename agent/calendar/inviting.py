@@ -13,6 +13,7 @@ from agent.calendar.agenda import Agenda
 from agent.calendar.calendars import Calendars
 from agent.calendar.entry import day_in_words
 from agent.calendar.invitations import IGNORED, Invitations, coming, name_of, version_of, when_of
+from agent.calendar.sentences import Wording
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Proposal
 from agent.mailbox.accounts import Accounts
@@ -28,7 +29,8 @@ from agent.store.database import Database
 from agent.store.mail_accounts import Account
 from agent.store.tables import RunState, State
 from agent.text.language import detect
-from agent.text.phrases import resource
+from agent.text.phrases import LANGUAGES, resource
+from agent.text.time_zones import own_zone
 from connectors.calendar import reader
 from connectors.calendar.events import BadCalendar, Message
 from connectors.errors import SaysoError
@@ -171,19 +173,22 @@ class InvitationAnswers:
             "With": ", ".join(guests[:_MOST_GUESTS]) + more,
         }
         lines = [f"{label}: {value}" for label, value in facts.items() if value]
-        doubts = [caution.text for caution in self._agenda.cautions_for(invitation)]
-        if not doubts:
+        cautions = self._agenda.cautions_for(invitation)
+        doubts = [caution.text for caution in cautions]
+        if any(caution.code == "time_taken" for caution in cautions):
+            lines.append("It clashes with another appointment.")
+        elif not doubts:
             lines.append("You are free then." if self._agenda.has_calendar() else "No calendar is set up.")
         day = [entry.line() for entry in self._agenda.on(first.first_day) if entry.uid != invitation.uid]
         also = ["", f"Also on {day_in_words(first.start)}:", *day] if day else []
         what = "Updated invitation" if invitation.sequence else "Invitation"
         return Ask(
             f"{what}: {invitation.title or '(no title)'}",
-            "\n".join([*lines, *doubts, *also]),
+            "\n".join([*lines, *also]),
             "choice",
             _CHOICES,
             within=invitation.ends - clock.now(),
-            context={"source": {"type": "mail", "key": invitation.mail_key}},
+            context={"source": {"type": "mail", "key": invitation.mail_key}, "doubt": " ".join(doubts)},
             same_as=version_of(invitation),
         )
 
@@ -192,14 +197,17 @@ class InvitationAnswers:
         if not account:
             raise SaysoError(f"Sayso has no account for {invitation.invited_as}.", "Add it in Settings.")
         mail, me = self._mailbox.read(invitation.mail_key), Address(account.name, invitation.invited_as)
-        words = resource("phrases", "meetings")["answers"]
-        subject = f"{words.get(detect(mail.text), words['en'])[answer]}: {invitation.title}"
+        language = detect(mail.text)
+        wording = Wording(language if language in LANGUAGES else "en", True, own_zone(), names_zone=True)
+        subject = (
+            f"{resource('phrases', 'meetings')['answers'][wording.language][answer]}: {invitation.title}"
+        )
         thread = reply_to(mail, me, "")
         letter = Letter(
             me,
             [Address(invitation.organiser_name, invitation.organiser)],
             subject=subject,
-            body=f"{subject}\n",
+            body=f"{subject}\n{wording.when(coming(invitation)[0], whole_day=invitation.all_day)}\n",
             in_reply_to=thread.in_reply_to,
             references=thread.references,
             calendar=reader.reply(invitation.ics, me.address, me.name, answer, clock.now()),

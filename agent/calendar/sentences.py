@@ -30,6 +30,9 @@ class Wording:
     def offer(self, spans: list[Span]) -> str:
         return self._say("offers" if len(spans) > 1 else "offer", self._when(spans))
 
+    def when(self, span: Span, *, whole_day: bool) -> str:
+        return self._day(span.start) if whole_day else self._when([span])
+
     def _phrase(self, name: str) -> str:
         return str(resource("phrases", "meetings")[self.language]["say"][name])
 

@@ -16,14 +16,21 @@ from connectors.mail.tls import context
 
 _SILENCE_SECONDS = 15
 _DOWNLOAD_SECONDS = 60
+_fetched: dict[Source, ics.Parts] = {}
 
 
-def read(source: Source, scope: Scope) -> Reading:
+def fetch(source: Source, scope: Scope) -> None:
+    """Apart from `read`, since a server is given more time than an event."""
     if source.kind == "file":
         data = _file(Path(source.address))
     else:
         data = _feed(source) if source.kind == "feed" else _account(source, scope)
-    return ics.read(data, scope)
+    child.report("")
+    _fetched[source] = ics.cut(data)
+
+
+def read(source: Source, scope: Scope) -> Reading:
+    return ics.read(_fetched.pop(source), scope)
 
 
 def _file(path: Path) -> bytes:

@@ -38,9 +38,10 @@ class Parts:
         return "\n".join([*head, *(self.zones if zones else ()), *events, "END:VCALENDAR", ""])
 
 
-def read(data: bytes, scope: Scope) -> Reading:
-    parts, events, unreadable = cut(data), list[Event](), []
+def read(parts: Parts, scope: Scope) -> Reading:
+    events, unreadable = list[Event](), []
     for zone in parts.zones:
+        child.report("")
         _remember(zone)
     over = f"{scope.since - timedelta(days=2):%Y%m%d}"
     for texts in parts.events.values():
@@ -108,7 +109,8 @@ def property_in(text: str, name: str) -> str:
 
 
 def line_of(value: object) -> str:
-    return " ".join(str(value or "").split())[:_LONGEST_LINE]
+    line = " ".join(str(value or "").split())
+    return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"
 
 
 def listed(component: Any, name: str) -> list[Any]:

@@ -5,18 +5,27 @@ stranger's mail must not move the person's events.
 """
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from connectors.calendar.events import BadCalendar, Message, Reading, Scope, Source
 from connectors.child import ChildFailed, ParserChild, TooMuchMemory
 
-SILENCE_SECONDS = 20
+SECONDS_FOR_AN_EVENT = 5
+_SILENCE_SECONDS = 20
+_HERE = "connectors.calendar"
 _LARGEST_INVITATION = 2_000_000
 
 
 def read_calendar(source: Source, scope: Scope, cancel: threading.Event | None = None) -> Reading:
-    reading: Reading = _call("fetch:read", source, scope, cancel=cancel)
+    at_event = [""]
+    with _child(at_event) as child:
+        call = partial(child.call, on_report=at_event.append, cancel=cancel)
+        call(f"{_HERE}.fetch:fetch", source, scope, timeout=_SILENCE_SECONDS)
+        reading: Reading = call(f"{_HERE}.fetch:read", source, scope, timeout=SECONDS_FOR_AN_EVENT)
     return reading
 
 
@@ -38,18 +47,21 @@ def invitation_file(invitation: str) -> str:
     return str(_call("itip:without_guests", invitation))
 
 
-def _call(function: str, *arguments: Any, cancel: threading.Event | None = None) -> Any:
-    at_event = [""]
+def _call(function: str, *arguments: Any) -> Any:
+    with _child([""]) as child:
+        return child.call(f"{_HERE}.{function}", *arguments, timeout=_SILENCE_SECONDS)
+
+
+@contextmanager
+def _child(at_event: list[str]) -> Iterator[ParserChild]:
+    """The last of `at_event` is the title of the event that the child has begun."""
     try:
         with ParserChild("calendar reader") as child:
-            return child.call(
-                f"connectors.calendar.{function}", *arguments, timeout=SILENCE_SECONDS,
-                on_report=lambda title: at_event.__setitem__(0, title), cancel=cancel,
-            )  # fmt: skip
+            yield child
     except (ChildFailed, TooMuchMemory) as error:
-        if at_event[0]:
+        if at_event[-1]:
             raise BadCalendar(
-                f"The repeats of the event “{at_event[0]}” have no end that Sayso can work out.",
+                f"The repeats of the event “{at_event[-1]}” have no end that Sayso can work out.",
                 "Change or remove it in your calendar program.",
             ) from error
         raise BadCalendar(f"Sayso could not read the calendar. {error.headline}") from error

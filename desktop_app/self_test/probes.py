@@ -182,7 +182,7 @@ def calendars() -> str:
     event = "UID:a\nDTSTART;TZID=W. Europe Standard Time:20200106T100000\nRRULE:FREQ=WEEKLY"
     text = f"BEGIN:VCALENDAR\nBEGIN:VEVENT\n{event}\nEND:VEVENT\nEND:VCALENDAR"
     week = [datetime(2020, 7, day, tzinfo=UTC) for day in (1, 8)]
-    found = ics.read(text.encode(), Scope(week[0], week[1], own_zone(), ()))
+    found = ics.read(ics.cut(text.encode()), Scope(week[0], week[1], own_zone(), ()))
     _expect([one.start.hour for one in found.events], [8])
     return f"a sample was read, and the time zone is that of {city_of(own_zone(), 'en') or own_zone()}"
 

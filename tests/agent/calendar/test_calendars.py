@@ -51,7 +51,7 @@ def lines(core, day):
 
 
 def read(core, text):
-    return ics.read(text if isinstance(text, bytes) else text.encode(), core.calendars.scope())
+    return ics.read(ics.cut(text if isinstance(text, bytes) else text.encode()), core.calendars.scope())
 
 
 def test_a_caldav_account_with_repeats_exceptions_zones_and_summer_time(core, server):
@@ -186,6 +186,14 @@ def test_the_command_adds_an_account_and_a_file(server, tmp_path):
     (saved,) = rows(sayso(home, "calendar", "add", file, "--json"))
     assert (account["kind"], saved["kind"], saved["calendar"]) == ("caldav", "file", "mine.ics")
     assert 400 <= account["events"] <= 403 and 400 <= saved["events"] <= 403
+
+
+def test_a_rule_that_never_comes_to_a_date_is_stopped(core, add_events, monkeypatch):
+    monkeypatch.setattr("connectors.calendar.reader.SECONDS_FOR_AN_EVENT", 1)
+    never = event("a", "SUMMARY:Never", "DTSTART:20210101T090000Z", "RRULE:FREQ=HOURLY;BYSETPOS=2;BYMINUTE=1")
+    with pytest.raises(BadCalendar, match="“Never” have no end"):
+        add_events(never)
+    assert core.calendars.all() == []
 
 
 def test_addresses():

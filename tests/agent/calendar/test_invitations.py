@@ -111,9 +111,8 @@ def test_a_clash_is_shown_and_one_that_comes_after_the_yes_holds_the_answer_back
     Executor(core.gate).run_due()
     assert (core.gate.get(action).state, office.smtp.received) == (State.WAITING, [])
     core.gate.deny(action)
-    assert (
-        "Thu 11 Mar, 14:00 is not free: 14:30–16:00 Dentist." in core.questions.get(office.work()[0].id).text
-    )
+    asked_again = core.questions.get(office.work()[0].id)
+    assert asked_again.context["doubt"] == "Thu 11 Mar, 14:00 is not free: 14:30–16:00 Dentist."
 
 
 def test_updates_and_cancellations_follow_their_event(office, notices):
