@@ -20,19 +20,17 @@ from agent.payments.bills.payment import (
     Payment,
     Way,
     content_of,
-    day,
     faults,
     final,
-    money,
-    parse_amount,
     payment_in,
-    plain_amount,
 )
 from agent.payments.bills.repeats import NOT_PAID
 from agent.payments.payers import PayerAccounts
 from agent.store.bills import Standing, StoredBill
 from agent.store.database import Database
 from agent.store.tables import Action, State
+from agent.text.dates import day
+from agent.text.money import money, parse_amount, plain_amount
 from connectors.banks import iban
 from connectors.errors import SaysoError
 

@@ -10,13 +10,16 @@ from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills import ledger
 from agent.payments.bills.choices import candidates
 from agent.payments.bills.history import PayeeHistory
-from agent.payments.bills.names import account_key, is_anybodys_link, link_host, payee_key, same_payee
-from agent.payments.bills.payment import Payment, day, faults, money
+from agent.payments.bills.names import account_key, is_anybodys_link, link_host
+from agent.payments.bills.payment import Payment, faults
 from agent.payments.bills.repeats import repeats
 from agent.payments.reading.bill import Bill
 from agent.store.bills import Standing, StoredBill
 from agent.store.database import Database
 from agent.store.tables import Action
+from agent.text.dates import day
+from agent.text.money import money
+from agent.text.names import payee_key, same_payee
 from connectors.banks import iban
 from connectors.mail.message import Address
 

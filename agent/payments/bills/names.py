@@ -2,8 +2,6 @@
 
 import re
 
-from agent.text.names import payee_key as payee_key
-from agent.text.names import same_payee as same_payee
 from connectors.banks.iban import compact
 
 _LINK = re.compile(r"(?:https?://(?:[^/\\?#\s]*@)?|^(?=[\w.-]+\.[a-z]{2,}(?:/|$)))([^/\\?#:\s]+)", re.I)

@@ -12,11 +12,7 @@ from typing import Literal
 from agent.gate.kind import Content
 from agent.payments.bills.names import account_key
 from agent.payments.reading.bill import Discount
-from agent.text.dates import day as day
 from agent.text.money import CENT
-from agent.text.money import money as money
-from agent.text.money import parse_amount as parse_amount
-from agent.text.money import plain_amount as plain_amount
 from agent.text.names import payee_key
 from connectors.banks import iban, qr
 from connectors.banks.transfer import (

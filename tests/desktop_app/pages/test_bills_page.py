@@ -14,6 +14,7 @@ from agent.store.tables import State
 from connectors.banks import qr
 from desktop_app.review.bill_source import PagePicture
 from desktop_app.review.hand_off import PaymentCode
+from desktop_app.widgets.statement_columns import StatementColumns
 from tests.support.bills import IBAN, MY_IBAN, edit, entry, find_bill, invoice_pdf, payment
 from tests.support.gate import carry_out
 from tests.support.windows import find_button, press, text_on
@@ -89,3 +90,15 @@ def test_an_old_bill_is_revealed_and_paid_on_request(page, core, qtbot):
     page.reveal(old.id)
     press(qtbot, page, "Pay…")
     qtbot.waitUntil(lambda: entry(core, old.id).status == "waiting")
+
+
+def test_dropped_statements_of_one_bank_are_asked_about_once(core, qtbot, page, tmp_path):
+    files = [tmp_path / f"{day}.csv" for day in (1, 2)]
+    for file in files:
+        file.write_text(f"Date,Description,Amount\n0{file.stem}/03/2024,Rent,-5.00")
+    page.add_files(files)
+    qtbot.waitUntil(lambda: "Sayso reads 1 line" in text_on(page), timeout=30_000)
+    [dialog] = page.findChildren(StatementColumns)
+    press(qtbot, dialog, "Import")
+    qtbot.waitUntil(lambda: len(core.banks.recent_lines()) == 2 and not page.tasks.busy, timeout=30_000)
+    assert [str(line.day) for line in core.banks.recent_lines()] == ["2024-03-02", "2024-03-01"]
