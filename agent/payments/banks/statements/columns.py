@@ -209,6 +209,10 @@ class _Guess:
         if not heading:
             return "" if self._most(column, is_date) else "text"
         has_words = self._most(column, re.compile(r"[^\W\d_]{2}").search) and not self._most(column, is_date)
-        if "text" in self.columns:  # a flag or the person's own name would only be noise
-            has_words &= len(set(cells)) >= min(len(cells), 2) and any(re.search(r"[ \d]", c) for c in cells)
+        if "text" in self.columns:
+            # Names and references differ from line to line and have capitals or digits. Flags would be noise.
+            varies = len(set(cells)) >= min(len(cells), 2)
+            has_words &= varies and self._most(
+                column, lambda cell: cell != cell.lower() or re.search(r"\d", cell)
+            )
         return "text" if has_words else ""

@@ -70,6 +70,7 @@ def test_the_file_settles_it(text, expected):
     "text",
     [
         "Buchungstag;Buchungstext;VWZ1;VWZ2;Betrag\n20.11.2026;Überweisung;Rechnung 41;Kunde 77;-4,00",
+        "Date;Memo;Kellele;Amount\n20.11.2026;Transfer;Rechnung 41;-4,00",
         "Date;Selgitus;Category;Amount\n20.11.2026;Rechnung 41;Food;-4,00",
         'Buchungsdatum;Betrag;Umsatztext\n2026-11-20;-4,00;"Reiher";"Rechnung 41"\n2026-11-21;-1,00;"Brot"',
     ],
@@ -80,7 +81,7 @@ def test_the_purpose_is_kept(text):
 
 
 def test_a_flag_stays_out_of_the_purpose():
-    text = "Date,Description,Amount,Review\n2026-01-02,A,-5.00,checked\n2026-01-03,B,-6.00,open"
+    text = "Date,Description,Amount,Review\n2026-01-02,A,-5.00,checked\n2026-01-03,B,-6.00,to do"
     assert [line.text for line in statement(text).lines] == ["A", "B"]
 
 
