@@ -195,10 +195,21 @@ def word_lists() -> str:
 
 
 def bank_data() -> str:
+    import io
+
+    from openpyxl import Workbook
+
+    from agent.payments.banks.statements.read import read
     from connectors.banks import iban
 
+    book = Workbook()
+    for row in (["Date", "Amount"], ["5 March 2024", -5.5]):
+        book.worksheets[0].append(row)
+    book.save(file := io.BytesIO())
+    statement = read("sample.xlsx", file.getvalue(), {})
+    _expect(statement and [(str(line.day), line.amount) for line in statement.lines], [("2024-03-05", -5.5)])
     _expect((iban.is_valid(_IBAN), iban.bank_of(_IBAN).bic[:8]), (True, "COBADEFF"))
-    return "an IBAN was checked, and its bank found"
+    return "a statement was read, an IBAN checked, and its bank found"
 
 
 def pdf() -> str:

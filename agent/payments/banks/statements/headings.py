@@ -60,7 +60,7 @@ _ROLES = {
         communication, référence, concepto, descripción, referencia, descrizione, causale, zpráva,
         zpráva pro příjemce, message for payee, tytuł, közlemény, descrição, vwz, umsatztext, zahlungszweck,
         histórico, descritivo, opis, tekst, beskrivning, beskrivelse, viesti, viitenumero, viite, kid, ocr,
-        variable symbol, variabilní symbol, vs, narration, remarks, invoice number""",
+        variable symbol, variabilní symbol, vs, narration, invoice number""",
     "fee": "fee, fees, gebühr, frais, kosten, comisión, commissione",
     # Card issuers count spending as positive.
     "card": "card member, cardmember",
