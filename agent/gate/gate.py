@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from sqlmodel import Session, bindparam, col, select
@@ -23,6 +24,7 @@ from connectors.errors import SaysoError, Unavailable
 from connectors.visible import valid
 
 log = logging.getLogger(__name__)
+_UNDONE = ".undone"
 # Built once, since a listing asks it for each item.
 _LAST_WITH_INTENT = (
     select(Action)
@@ -77,7 +79,7 @@ class Gate:
         self.kinds: dict[str, Kind] = {}
         self.checks: list[Check] = []
         """Checks across kinds. They see the cautions so far and can only add to them."""
-        self.unsaved_undos: set[int] = set()
+        self.unsaved_undos = {int(mark.stem) for mark in database.path.parent.glob(f"[0-9]*{_UNDONE}")}
         """Actions whose yes was taken back while the disk took nothing. The executor honours that."""
 
     def register(self, kind: Kind) -> None:
@@ -211,20 +213,28 @@ class Gate:
             transitions.move(session, action, State.DENIED, "denied", PERSON, reason)
 
     def undo(self, action_id: int) -> None:
+        # A full disk still takes an empty file, which holds the action back across a restart too.
+        mark = self.database.path.with_name(f"{action_id}{_UNDONE}")
         try:
             self._undo(action_id)
         except CannotSave as error:
             self.unsaved_undos.add(action_id)
+            with suppress(OSError):
+                mark.touch()
             advice = "It is held back while Sayso runs. Free some space before you quit."
             raise CannotSave(error.headline, advice) from error
         except states.Changed:
-            self.unsaved_undos.discard(action_id)
+            self._forget_undo(action_id, mark)
             raise
+        self._forget_undo(action_id, mark)
+
+    def _forget_undo(self, action_id: int, mark: Path) -> None:
         self.unsaved_undos.discard(action_id)
+        mark.unlink(missing_ok=True)
 
     def _undo(self, action_id: int) -> None:
         with self.change() as session:
-            action = session.get_one(Action, action_id)
+            action = states.expect(session, action_id, *State)
             if action.state in (State.SENDING, *MAYBE_HAPPENED):
                 raise states.Changed("It is too late to take this back.", "See Activity for what happened.")
             states.expect(session, action_id, State.APPROVED)

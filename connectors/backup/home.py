@@ -31,7 +31,7 @@ _REPLACEABLE = {DEFAULT_STORE, RESTORING, RESTORED, SET_ASIDE, KNOWN_PLACES, FOL
 _REPLACEABLE |= {"logs", "demo", "post-office", "index", "cache", "tmp"}
 _REPLACEABLE |= {"Cache"}  # where Windows keeps the models
 _PASSING = re.compile(
-    r"(sayso|mail)\.db.*|tray\..*|backup-\d+\.key|.*\.(lock|upgrading|part|tmp|tmp-.*|index)"
+    r"(sayso|mail)\.db.*|tray\..*|backup-\d+\.key|.*\.(lock|undone|upgrading|part|tmp|tmp-.*|index)"
 )
 
 

@@ -148,8 +148,8 @@ class AccountEditor(QWidget):
 
     def _remove(self) -> None:
         detail = (
-            "Sayso forgets its sign-in and its copy of the mail, and withdraws the drafts that wait for it. "
-            "The mail on the server stays."
+            "Sayso forgets its sign-in, and erases its copy of the mail with the questions and drafts about "
+            "it. Its bills, earlier backups and the mail on the server stay."
         )
         if confirm(self, f"Remove {self._account.address}?", detail, "Remove"):
             self.task.start("Removing", lambda _: self._account_remover.remove_account(self._account.id))

@@ -13,7 +13,7 @@ from desktop_app.widgets.basic import Label, card, column, heading, row
 from desktop_app.widgets.options import Options, Switch
 
 ABOUT_DRILLS = (
-    "About one review in a hundred first shows a copy with a planted error, to keep you sharp. "
+    "About one mail in a hundred is first shown as a copy with a planted error, to keep you sharp. "
     "Such a copy can never be sent, and Sayso tells you at once. None comes in your first 20 reviews."
 )
 

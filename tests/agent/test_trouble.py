@@ -12,6 +12,7 @@ import pytest
 from agent.app.background import MODEL, STORAGE, Background
 from agent.base import clock
 from agent.gate.executor import Executor
+from agent.gate.gate import Gate
 from agent.llm.models import Models
 from agent.runs.queue import waiting
 from agent.store import database
@@ -78,6 +79,15 @@ def test_an_undo_that_the_disk_refused_still_holds(core, kind):
         core.gate.undo(action)
     executor.run_due()
     assert (kind.world, core.gate.get(action).state, core.gate.unsaved_undos) == ([], State.WAITING, set())
+
+
+def test_an_undo_that_the_disk_refused_holds_after_a_restart(core, kind):
+    action = approved(core)
+    with full_disk(core.database), pytest.raises(CannotSave):
+        core.gate.undo(action)
+    (gate := Gate(core.database, core.events)).register(kind)
+    Executor(gate).run_due()
+    assert (kind.world, gate.get(action).state, list(core.home.glob("*.undone"))) == ([], State.WAITING, [])
 
 
 @pytest.mark.parametrize(("link_lost", "state"), [(False, State.DONE), (True, State.UNKNOWN)])

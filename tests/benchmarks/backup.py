@@ -13,6 +13,8 @@ from pathlib import Path
 
 from tests.support.commands import SAYSO, headless
 
+_NO_KEYRING = {"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
+
 
 def make_files(root, count):
     """Sizes are log-normal around 8 kB. Half of the files are text and half cannot be compressed."""
@@ -38,7 +40,8 @@ def timed(command, environment):
 
 
 def one_round(work, files, times):
-    ours = headless(work / "home")
+    # The benchmark must leave no key in the keyring.
+    ours = headless(work / "home") | _NO_KEYRING
     theirs = os.environ | {"RESTIC_PASSWORD": "benchmark", "RESTIC_CACHE_DIR": str(work / "cache")}
     restic = ["restic", "--quiet", "--repo", work / "restic"]
     timed([*SAYSO, "folder", "add", files, "--backup"], ours)
@@ -60,7 +63,10 @@ def main(count=20_000, rounds=3):
         for number in range(rounds):
             (work := Path(scratch, f"round {number}")).mkdir()
             one_round(work, files, times)
-        timed([*SAYSO, "restore", "--from", work / "disk", "--to", work / "back"], headless(work / "new"))
+        timed(
+            [*SAYSO, "restore", "--from", work / "disk", "--to", work / "back"],
+            headless(work / "home") | _NO_KEYRING,
+        )
         for path in files.rglob("*.dat"):
             assert path.read_bytes() == (work / "back/folders" / path.relative_to(scratch)).read_bytes(), path
     median = {

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple, NoReturn
 
@@ -17,6 +18,7 @@ from agent.payments.bills import ledger
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.contents import BILL_WORDS, contents_of, mentions_a_bill, seller_of
 from agent.payments.bills.intake import RECENT, Find
+from agent.payments.bills.receipts import sender_is_forged
 from agent.payments.bills.searches import Searches, explained
 from agent.payments.reading.bill import Own
 from agent.payments.reading.reader import BillReader
@@ -209,6 +211,7 @@ class MailFinder:
             second = _leave_to_the_job
         contents = contents_of(mail, reader, own, ocr=ocr, second=second, cancel=cancel)
         for bill, file in contents.bills:
-            bills.enter(Find(bill, stored.arrived, file, stored.key, None, seller_of(mail, own), is_old))
+            find = Find(bill, stored.arrived, file, stored.key, None, seller_of(mail, own), is_old)
+            bills.enter(replace(find, sender_is_forged=sender_is_forged(mail)))
         search.awaits_ocr, search.crashes = contents.awaits_ocr, int(contents.reader_crashed)
         search.problem = " ".join(contents.problems)

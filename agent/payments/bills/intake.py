@@ -41,6 +41,7 @@ class Find:
     before_sayso: bool = False
     by_hand: bool = False
     """The person gave this very file to Sayso."""
+    sender_is_forged: bool = False
 
     @property
     def digest(self) -> str | None:
@@ -194,13 +195,13 @@ def _join(session: Session, known: StoredBill, fresh: StoredBill, find: Find) ->
 
 def _on_its_word(known: StoredBill, find: Find, what: Literal["receipt", "debit"]) -> Entered:
     """A document is worth what its sender is. Anybody can write the person's own address as the sender."""
-    if find.by_hand or find.mail_key is None or same_source(known.sender, find.sender.address):
+    from_payee = same_source(known.sender, find.sender.address) and not find.sender_is_forged
+    if find.by_hand or find.mail_key is None or from_payee:
         return Entered(known, what)
     claim = "is paid" if what == "receipt" else "will be collected"
-    known.hearsay = (
-        f"A document from {find.sender.address or 'your own address'} says that this {claim}, but the bill "
-        "did not come from there. Look at your statement."
-    )
+    why = "that sender was forged" if find.sender_is_forged else "the bill did not come from there"
+    sender = find.sender.address or "your own address"
+    known.hearsay = f"A document from {sender} says that this {claim}, but {why}. Look at your statement."
     return Entered(known, "hearsay")
 
 

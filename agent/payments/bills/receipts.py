@@ -34,9 +34,14 @@ def confirms_a_payment(mail: Mail) -> bool:
     return bool(_RECEIVED.search(text)) and not _DOUBT.search(_HARMLESS.sub("", text))
 
 
+def sender_is_forged(mail: Mail) -> bool:
+    """The person's own mail server found that the sender's domain disowns it."""
+    return any("dmarc=fail" in result.lower() for result in mail.headers.get("authentication-results", []))
+
+
 def is_about(mail: Mail, bill: StoredBill, amounts: list[Decimal]) -> bool:
     """It comes from where the bill came from, and names the bill and the whole amount."""
-    if not bill.number or not same_source(bill.sender, mail.sender.address):
+    if not bill.number or sender_is_forged(mail) or not same_source(bill.sender, mail.sender.address):
         return False
     text = _words(mail)
     figures = {re.sub(r"\D", "", found) for found in re.findall(r"\d[\d.,'’]{0,16}[.,]\d\d(?![.,]?\d)", text)}

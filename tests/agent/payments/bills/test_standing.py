@@ -27,11 +27,15 @@ def pdf(text):
     return as_pdf(f"# Harbour Print GmbH\nQuay 1, 20457 Hamburg\n\n# Invoice\n{text}")
 
 
-@pytest.mark.parametrize(("sender", "status"), [(STRANGER, "approved"), (SELLER, "paid")])
-def test_a_mailed_receipt_is_worth_what_its_sender_is(office, sender, status):
+@pytest.mark.parametrize(
+    ("sender", "dmarc", "status"),
+    [(STRANGER, "pass", "approved"), (SELLER, "fail", "approved"), (SELLER, "pass", "paid")],
+)
+def test_a_mailed_receipt_is_worth_what_its_sender_is(office, sender, dmarc, status):
     office.receive(invoice_text(), subject="Invoice", sender=str(SELLER))
     say_yes(office.core.gate, office.work()[0].id)
     mail = parsed(letter(office.address, "See the file.", subject="Papers", sender=str(sender)))
+    mail["Authentication-Results"] = f"mx.example.org; dmarc={dmarc}"
     mail.add_attachment(pdf(invoice_text(end="Paid in full.")), "application", "pdf", filename="paid.pdf")
     office.dovecot.deliver(office.user, mail.as_bytes())
     office.work()
