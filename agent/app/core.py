@@ -9,14 +9,20 @@ from functools import partial
 from pathlib import Path
 
 from agent.app.passes import Inbox, Passes
-from agent.ask import assistant, reminders
+from agent.ask import assistant, people, reminders
 from agent.ask.agents.agents import Agents
 from agent.ask.agents.reads import AgentReads
 from agent.ask.calling import Calling
-from agent.ask.files import FileChooser
+from agent.ask.chasing import Chasing
+from agent.ask.enclosures import Enclosures
+from agent.ask.inviting import Inviting
+from agent.ask.lists import Lists
 from agent.ask.mailing import Mailing
+from agent.ask.mails import Mails
 from agent.ask.paying import Paying
 from agent.ask.planner import Planner
+from agent.ask.reading import Reading
+from agent.ask.tidying import SNOOZED, TidyingJobs
 from agent.backups import backups
 from agent.backups.deleting import DeleteBackupsKind
 from agent.backups.keys import Keys
@@ -27,6 +33,7 @@ from agent.calendar.agreed import AgreedTimes
 from agent.calendar.invitation_reply import InvitationReplyKind
 from agent.calendar.invitations import Invitations
 from agent.calendar.scheduling import Scheduling
+from agent.drafting.facts import word_fact
 from agent.drafting.new_mail import Composer
 from agent.drafting.voices import Voices
 from agent.gate.gate import Gate
@@ -195,7 +202,7 @@ class Core:
         )  # fmt: skip
         search_models = LibraryModels(settings, self.scheduler, self.embedder)
         self.library = Library(
-            self.models, self.folders, cache, self.mailbox, events, self.embedder, search_models
+            self.models, self.folders, cache, self.mailbox, events, self.embedder, search_models, word_fact
         )
         self.tool_list = ToolList(self.gate, self.secrets)
         read_only = ReadOnlyCalls(database, self.questions, self.runner, self.tool_list)
@@ -211,11 +218,11 @@ class Core:
         database, events, gate, runner = self.database, self.events, self.gate, self.runner
         accounts, mailbox, originals, policy = self.accounts, self.mailbox, self.originals, self.policy
         self.knowledge = Knowledge(database, events, self.embedder)
-        preparer = Preparer(
+        self._preparer = preparer = Preparer(
             self.settings, mailbox, self.models, policy, self.confidence, self.triage, self.library,
             self.knowledge, self.scheduling,
         )  # fmt: skip
-        letters = Letters(accounts, mailbox, originals, self._voices)
+        self._letters = letters = Letters(accounts, mailbox, originals, self._voices)
         self._reply_run = partial(
             reply.ReplyRun, database, mailbox, originals, self.models, policy, self.confidence, letters,
             preparer,
@@ -263,19 +270,35 @@ class Core:
     def _build_ask(self) -> None:
         database, events, mailbox, models = self.database, self.events, self.mailbox, self.models
         self.reminders: reminders.Reminders = reminders.Reminders(database, events, self.runner, self.journal)
-        files = FileChooser(self.embedder, self.folders, self.library)
-        mailing = partial(Mailing, self.accounts, mailbox, self._voices, models, self.replies, files)
-        paying = partial(Paying, database, mailbox, self.embedder, self.payers, self.bills, self.dropped)
+        embedder, library, replies, overview = self.embedder, self.library, self.replies, self.overview
+        mails = Mails(mailbox, overview, embedder)
+        self._people = people.People(self.settings, self.journal, mailbox, mails)
+        enclosures = Enclosures(self.originals, models, embedder, library, mails)
+        mailing = partial(
+            Mailing, self.accounts, mailbox, self._voices, models, embedder, self._letters,
+            self._preparer, replies, self.drafts, mails, self._people, enclosures,
+        )  # fmt: skip
+        paying = partial(Paying, database, mailbox, embedder, self.payers, self.bills, self.dropped)
+        self._tidying_jobs = tidying_jobs = TidyingJobs(
+            self.journal, replies, self.mail_actions, self.handling, self.snoozes, mails
+        )
         jobs: assistant.Jobs = {
-            **dict.fromkeys(("mail", "reply", "send"), lambda steps, job: mailing(steps, job).run()),
+            **dict.fromkeys(("mail", "reply", "send", "forward"), lambda *job: mailing(*job).run()),
+            "chase": Chasing(mailbox, self.follow_ups, overview, mails, self._people).chase,
+            "archive": tidying_jobs.archive,
+            "snooze": tidying_jobs.snooze,
+            "unsubscribe": tidying_jobs.queue,
+            "delete": tidying_jobs.queue,
+            "invitation": Inviting(self.questions, self.runner, replies, mails).answer,
             "pay": lambda steps, job: paying(steps, job).run(),
             "tool": lambda steps, job: Calling(models, self.tools, steps, job).run(),
             "remind": self.reminders.set_for,
         }
-        planner = Planner(mailbox, models, self.embedder, self.tools)
         self.assistant = assistant.Assistant(
-            database, self.gate, self.runner, self.originals, models, self.library, planner, jobs
-        )
+            database, self.gate, self.runner, models, Planner(models, embedder, self.tools),
+            Lists(self.bills, self.agenda, overview, self.reminders, mails), tidying_jobs,
+            partial(Reading, self.originals, models, library, mails, enclosures), jobs,
+        )  # fmt: skip
         reads = AgentReads(database, mailbox, self.folders, self.library)
         self.agents = Agents(database, events, self.gate, self.questions, self.accounts, self.bills, reads)
 
@@ -338,6 +361,8 @@ class Core:
             backups.JOB: self.backups.undo,
             summary.JOB: self.summaries.undo,
             reminders.SKILL: self.reminders.undo,
+            people.REMEMBERED: self._people.forget,
+            SNOOZED: self._tidying_jobs.wake,
         }
         self.inbox = Inbox(
             self.accounts,

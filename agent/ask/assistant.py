@@ -1,70 +1,44 @@
 """Takes the person's questions and jobs."""
 
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
+from datetime import timedelta
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
-from agent.ask.job import AskedJob
-from agent.ask.mailing import REPLY_STEP
+from agent.ask.abilities import PLANS
+from agent.ask.job import HANDED_OVER, QUEUED, AskedJob
+from agent.ask.lists import Lists
 from agent.ask.planner import Planner
-from agent.ask.vocabulary import means_this
+from agent.ask.plans import TOO_MANY, UNCLEAR
+from agent.ask.reading import OnText, Reading
+from agent.ask.result import Request, Result
+from agent.ask.tidying import TidyingJobs
+from agent.ask.vocabulary import told
+from agent.base import clock
 from agent.base.origin import PERSON
 from agent.gate.gate import Gate
 from agent.llm.models import ModelMissing, Models
-from agent.mailbox.originals import Originals
-from agent.runs.queue import Item, waiting
+from agent.runs.queue import waiting
 from agent.runs.rewind import steps_of
 from agent.runs.runner import Runner
 from agent.runs.steps import Steps
-from agent.search.library import Library
 from agent.store.database import Database
-from agent.store.passage import Answer, Passage
 from agent.store.tables import Run, RunState
 from agent.text.words import capitalised
 from connectors.errors import Cancelled, SaysoError
 from connectors.progress import Progress
 
 T = TypeVar("T")
-OnText = Callable[[str], None] | None
 Jobs = Mapping[str, Callable[[Steps, AskedJob], str]]
-"""For each kind of job, what carries it out."""
+"""For each kind of job that is a run, what carries it out."""
 SKILL = "job"
 LONGEST_PASTE = 200_000
 MOST_FILES = 20
 _LONGEST_TITLE = 90
-_PLANS = {
-    "mail": "write to {who}",
-    "reply": "reply to {who}",
-    "send": "find the file, and send it to {who}",
-    "pay": "find the bill, and prepare its payment",
-    "remind": "set a reminder",
-    "tool": "use one of your tools",
-}
-
-
-@dataclass(frozen=True)
-class Request:
-    words: str
-    """What the person typed. It alone decides what is done."""
-    pasted: str = ""
-    files: Sequence[Path] = ()
-
-
-@dataclass
-class Result:
-    lines: list[str] = field(default_factory=list)
-    sources: list[Passage] = field(default_factory=list)
-    items: list[Item] = field(default_factory=list)
-    """What now waits for the person."""
-    problems: list[str] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return "\n\n".join(self.lines)
+_CONTINUES_FOR = timedelta(minutes=5)
 
 
 class Assistant:
@@ -73,20 +47,26 @@ class Assistant:
         database: Database,
         gate: Gate,
         runner: Runner,
-        originals: Originals,
         models: Models,
-        library: Library,
         planner: Planner,
+        lists: Lists,
+        tidying: TidyingJobs,
+        reading: Callable[[AskedJob, Request, Progress, OnText], Reading],
         jobs: Jobs,
     ) -> None:
         self._database = database
         self._gate = gate
         self._runner = runner
-        self._originals = originals
         self._models = models
-        self._library = library
         self._planner = planner
+        self._lists = lists
+        self._tidying = tidying
+        self._reading = reading
         self._jobs = jobs
+        self._last = clock.now(), list[AskedJob]()
+
+    def get_ready(self) -> None:
+        self._planner.get_ready()
 
     def take(self, request: Request, progress: Progress, on_text: OnText = None) -> Result:
         """Blocks until each job has ended or needs the person. `on_text` gets each new piece of an answer."""
@@ -95,18 +75,33 @@ class Assistant:
                 "That is too much at once.",
                 f"Sayso takes {MOST_FILES} files and {LONGEST_PASTE:,} pasted characters.",
             )
-        result = Result()
-        for job in self._with_model(partial(self._planner.plan, request.words, progress.cancel), progress):
-            if job.kind in ("answer", "summarise"):
-                answer = self._with_model(
-                    partial(self._answer, job, request, result, progress, on_text), progress
-                )
-                result.lines.append(answer.text)
-                result.sources += [passage for passage in answer.sources if passage.source]
-            else:
-                progress.update("Preparing it")
-                self._follow(self._start(job, request).id, result, progress)
+        at, earlier = self._last
+        if clock.now() - at > _CONTINUES_FOR or request.pasted or request.files:
+            earlier = []
+        jobs = self._with_model(
+            partial(self._planner.plan, request.words, progress.cancel, earlier), progress
+        )
+        self._last, result = (clock.now(), jobs), Result()
+        for job in jobs:
+            try:
+                if job.kind in PLANS:
+                    progress.update("Preparing it")
+                    self._follow(self._start(job, request).id, result, progress)
+                elif job.kind in ("cannot", "nothing"):
+                    result.lines.append(_refusal(job, alone=len(jobs) == 1))
+                else:
+                    self._with_model(
+                        partial(self._look_up, job, request, result, progress, on_text), progress
+                    )
+            except SaysoError as error:
+                if isinstance(error, Cancelled) or len(jobs) == 1:
+                    raise
+                result.problems.append(str(error))
         return result
+
+    def forget_last(self) -> None:
+        """The next request continues none."""
+        self._last = clock.now(), []
 
     def announce(self, result: Result) -> None:
         """For a person who is not looking. A question has announced itself."""
@@ -115,48 +110,23 @@ class Assistant:
                 self._gate.announce(self._gate.get(item.id))
 
     def _with_model(self, work: Callable[[], T], progress: Progress) -> T:
-        """Most jobs need no model, so it is fetched only when one turns out to."""
+        """It is fetched only when it turns out to be missing."""
         try:
             return work()
         except ModelMissing:
             self._models.ensure(progress)
             return work()
 
-    def _answer(
+    def _look_up(
         self, job: AskedJob, request: Request, result: Result, progress: Progress, on_text: OnText
-    ) -> Answer:
-        library, problems = self._library, []
-        given = library.read_text(request.pasted, "The clipboard") if request.pasted.strip() else []
-        for path in request.files:
-            progress.update(f"Reading {path.name}")
-            try:
-                given += library.read_file(path)
-            except Cancelled:
-                raise
-            except SaysoError as error:
-                problems.append(f"{path.name}: {error}")
-        if problems and not given:
-            raise SaysoError(" ".join(problems))
-        progress.update("Reading")
-        if job.kind == "answer":
-            answer = library.answer(job.words, extra=given, on_text=on_text, cancel=progress.cancel)
+    ) -> None:
+        if make_list := self._lists.by_kind.get(job.kind):
+            answer = make_list(job)
         else:
-            answer = library.summarise(given or self._named(job), on_text=on_text, cancel=progress.cancel)
-        result.problems += problems
-        return answer
-
-    def _named(self, job: AskedJob) -> list[Passage]:
-        """The whole of the mail or file that is to be summarised."""
-        if means_this(job.what):
-            raise SaysoError(
-                "There is nothing to summarise yet.", "Name a mail or file, or add one in the Ask window."
-            )
-        for best in self._library.passages(job.what, 1):
-            if best.source["type"] == "file":
-                return self._library.read_file(Path(best.source["path"]))
-            whole = self._library.read_text(self._originals.read(best.source["key"]).new_text, best.title)
-            return [passage._replace(source=best.source) for passage in whole]
-        return []
+            answer = (reading := self._reading(job, request, progress, on_text)).run()
+            result.problems += reading.problems
+        result.lines.append(answer.text)
+        result.sources += [passage for passage in answer.sources if passage.source]
 
     def _start(self, job: AskedJob, request: Request) -> Run:
         title = capitalised(
@@ -168,7 +138,7 @@ class Assistant:
 
     def carry_out(self, steps: Steps) -> str:
         job = AskedJob(**steps.run.input["job"])
-        plan = _PLANS[job.kind].format(who=" and ".join(job.who))
+        plan = PLANS[job.kind].format(who=" and ".join(job.who) or "somebody")
         steps.do("plan", lambda: plan, PERSON, lambda plan: f"The plan, from your words alone: {plan}.")
         return self._jobs[job.kind](steps, job)
 
@@ -182,10 +152,13 @@ class Assistant:
             self._runner.stop(run_id, "You cancelled it.")
             raise
         steps = steps_of(self._gate, run_id)
-        if reply := next((step.value for step in steps if step.name == REPLY_STEP), None):
+        if reply := next((step.value for step in steps if step.name == HANDED_OVER), None):
             self._follow(reply, result, progress)
             return
-        actions = {step.action_id for step in steps}
+        queued = next((step.value["actions"] for step in steps if step.name == QUEUED), [])
+        actions = {*queued, *(step.action_id for step in steps)}
+        if step_back := self._tidying.step_back(run_id):
+            result.steps_back.append(step_back)
         items = [
             item
             for item in waiting(self._database)
@@ -200,7 +173,7 @@ class Assistant:
             result.problems.append(run.note)
         elif run.state == RunState.READY:
             result.lines.append(f"{run.note} Sayso will carry on as soon as it can.")
-        elif not items:
+        elif run.note and (queued or not items):
             result.lines.append(run.note)
 
     def _advance(self, run_id: int, progress: Progress) -> Run:
@@ -213,3 +186,10 @@ class Assistant:
         if progress.cancel.is_set():
             raise Cancelled()
         return advancing.result()
+
+
+def _refusal(job: AskedJob, *, alone: bool) -> str:
+    if job.kind == "nothing" or job.mode in (UNCLEAR, TOO_MANY):
+        return told(job.mode or job.kind, job.language)
+    names = ("cannot" if alone else "cannot_part", f"nearest_{job.mode}")
+    return " ".join(told(name, job.language) for name in names)

@@ -2,18 +2,18 @@
 
 import json
 import re
+import threading
 from typing import Any
 
 from agent.ask import choosing
 from agent.ask.job import DROPPED, AskedJob
-from agent.ask.planner import under_schema
 from agent.ask.vocabulary import key_words, quotation
 from agent.base.origin import MODEL, PERSON, Value
 from agent.llm.models import Models
 from agent.runs.steps import Steps
 from agent.tools.tools import ToolInfo, Tools
 from connectors.errors import SaysoError
-from connectors.models.base import Turn
+from connectors.models.base import LanguageModel, Turn
 
 _MOST_FIELDS = 8
 _SYSTEM = (
@@ -74,10 +74,28 @@ class Calling:
         free = free[:_MOST_FIELDS]
         turns.append(_request(title, ", ".join(free), words))
         properties = {name: {"type": "string"} for name in free}
-        filled = under_schema(self._models.get(urgent=True), turns, properties, self._steps.cancel)
+        filled = _under_schema(self._models.get(urgent=True), turns, properties, self._steps.cancel)
         quoted = {name: quotation(str(filled.get(name, "")), words) for name in free}
         return found | {name: text for name, text in quoted.items() if set(key_words(text)) & set(spare)}
 
 
 def _request(title: str, fields: str, words: str) -> Turn:
     return Turn("user", f"Tool: {title}\nFields: {fields}\nRequest: {words}")
+
+
+def _under_schema(
+    model: LanguageModel, turns: list[Turn], properties: dict[str, Any], cancel: threading.Event
+) -> dict[str, Any]:
+    """Empty if the model broke the schema, which a model server may."""
+    schema = {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+    most = 20 * len(properties) + len(turns[-1].content) // 2
+    try:
+        filled = json.loads(model.complete(turns, max_tokens=most, schema=schema, cancel=cancel).text)
+    except ValueError:
+        return {}
+    return filled if isinstance(filled, dict) else {}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agent.ask import choosing
-from agent.ask.job import DROPPED, AskedJob
+from agent.ask.job import DROPPED, QUEUED, AskedJob
 from agent.ask.typed_payment import IBAN, TypedPayment, readings_of
 from agent.ask.vocabulary import key_words, means_this, spaced
 from agent.base.origin import CODE, PERSON
@@ -61,6 +61,9 @@ class Paying:
 
     def run(self) -> str:
         steps = self._steps
+        if self._job.mode and not self._job.what:
+            steps.do(QUEUED, self._all_due, CODE, lambda _: "Queued the payments.")
+            return ""
         if IBAN.search(self._job.what):
             if not (action := steps.ended("pay")):
                 if not (proposal := self._as_typed()):
@@ -75,6 +78,13 @@ class Paying:
                 return DROPPED
             action = steps.ended("pay") or steps.propose("pay", self._for_bill(int(bill_id)))
         return f"The payment ended as: {action.state}." if action else "Its payment was already waiting."
+
+    def _all_due(self) -> dict[str, Any]:
+        """Each payment needs a yes of its own."""
+        bills = [bill for bill in self._bills.all() if bill.status in ("due", "overdue", "waiting")]
+        if not (bills := [bill for bill in bills if bill.is_late or self._job.mode == "all"]):
+            raise SaysoError("Sayso knows no such unpaid bill.", "See what it has under Bills.")
+        return {"actions": [self._bills.queue(bill.id).id for bill in bills]}
 
     def _as_typed(self) -> Proposal | None:
         readings = {_in_words(one): one for one in readings_of(self._job.what, self._job.language)}

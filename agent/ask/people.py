@@ -1,107 +1,151 @@
-"""Whom the person means by a name. Only people they have written to count without a question."""
+"""Whom the person means by a name or by "my accountant"."""
 
-import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+import threading
+from contextlib import suppress
+from typing import Any
 
-from agent.ask.vocabulary import keys, listed
-from agent.text.values import values_in
+from agent.ask import choosing
+from agent.ask.mails import Mails
+from agent.ask.vocabulary import key_words, keys
+from agent.base.origin import CODE
+from agent.inbox.lines import Line
+from agent.mailbox.mailbox import Mailbox
+from agent.runs.journal import Journal
+from agent.runs.questions import Choice
+from agent.runs.steps import Steps
+from agent.store.settings import Option, Settings
+from connectors.errors import SaysoError
+from connectors.mail.compose import format_addresses, parse_addresses
 from connectors.mail.message import Address
 
-_WORD = re.compile(r"[^\s,;:<>()\"“”„]+@[\w.-]*\w|[^\W\d_]+(?:['-][^\W\d_]+)*")
-_AND = re.compile(r"(?:,? (?:and|und|&)|,) ", re.I)
-_LONGEST_NAME = 4
+REMEMBERED = "person_remembered"
+_CALLED = Option[dict[str, str]]("ask.people_called", {})
+_MAILS_READ = 5
 _SHORTEST_STEM = 3
 
 
-class Mention(NamedTuple):
-    start: int
-    end: int
-    names: list[str]
-
-
 class People:
-    def __init__(self, addresses: Iterable[Address]) -> None:
-        self._people = [(one, set(keys(one.name or one.address.partition("@")[0]))) for one in addresses]
+    def __init__(self, settings: Settings, journal: Journal, mailbox: Mailbox, mails: Mails) -> None:
+        self._settings = settings
+        self._journal = journal
+        self._mailbox = mailbox
+        self._mails = mails
 
-    def called(self, name: str) -> list[Address]:
-        wanted = _name_keys(name)
-        return [one for one, known in self._people if wanted and wanted <= known]
+    def meant(self, steps: Steps, name: str, *, answering: bool) -> list[Address]:
+        """Empty if the person was asked and gave no answer.
 
-    def like(self, name: str) -> list[Address]:
-        """Those who share a part of the name, or have it in their address."""
-        wanted = [key for key in _name_keys(name) if len(key) >= _SHORTEST_STEM]
+        Anybody can write under any name. So a mere sender counts only when `answering` their mail.
+        """
+        if "@" in name:
+            return parse_addresses(name)
+
+        def told(found: dict[str, Any]) -> str:
+            return f"Looked for “{name}” in your mail: {'; '.join(found['known']) or 'nobody for sure'}."
+
+        found = steps.do(
+            f"find {name}", lambda: self._look_up(name, answering, steps.cancel), CODE, told
+        ).value
+        if found["known"]:
+            labels = {one: one for one in found["known"]}
+            chosen = choosing.pick(steps, f"which {name}", f"Which “{name}” do you mean?", labels)
+            return parse_addresses(chosen or "")
+        choices = tuple(Choice(one, one) for one in found["like"])
+        title, attempt = f"Who is “{name}”? Choose, or type the mail address.", 1
+        if not choices:
+            title = f"I know nobody called “{name}”. What is their mail address?"
+        while typed := steps.ask(
+            f"address of {name} {attempt}", choosing.asking(steps, title, choices)
+        ).value:
+            try:
+                people = parse_addresses(typed.splitlines()[-1])  # typed text follows a chosen offer
+            except SaysoError as error:
+                title, attempt = f"{error.headline} What is the mail address of “{name}”?", attempt + 1
+            else:
+                self._remember(steps, name, format_addresses(people))
+                return people
+        return []
+
+    def remembered(self, name: str) -> list[Address]:
+        return parse_addresses(self._settings.get(_CALLED).get(_key_of(name), ""))
+
+    def forget(self, data: dict[str, Any]) -> None:
+        """Activity's undo."""
+        name, called = data["name"], self._settings.get(_CALLED)
+        self._settings.set(_CALLED, {key: one for key, one in called.items() if key != _key_of(name)})
+
+    def known_as(self, name: str) -> list[Address]:
+        """Among those whom the person has written to."""
+        words, known = _words_of(name), self._mailbox.known_correspondents()
+        by_name = choosing.called(words, {one: one.name or one.address.partition("@")[0] for one in known})
+        by_address = [one for one in known if choosing.in_address(words, one.address)]
+        return by_name or self.remembered(name) or (by_address if len(by_address) == 1 else [])
+
+    def _remember(self, steps: Steps, name: str, addresses: str) -> None:
+        def store() -> None:
+            if _key_of(name):
+                self._settings.set(_CALLED, self._settings.get(_CALLED) | {_key_of(name): addresses})
+                self._journal.record(REMEMBERED, account, {"name": name})
+
+        account = f"Remembered that “{name}” is {addresses}."
+        steps.do(f"remember {name}", store, CODE, lambda _: account)
+
+    def _look_up(self, name: str, answering: bool, cancel: threading.Event) -> dict[str, list[str]]:
+        known, inbox = self.known_as(name), self._mails.inbox()
+        personal = [line for line in inbox if line.mail and line.mail.nature == "personal"]
+        if answering and len(known) > 1:
+            writing = {_sender(line).address for line in personal if line.state not in ("", "replied")}
+            known = [one for one in known if one.address.lower() in writing] or known
+        like: list[Address] = []
+        if not known:
+            lines, sure = self._mails.fitting(" ".join(_words_of(name)), personal, cancel)
+            senders = list(dict.fromkeys(map(_sender, lines)))
+            copied = self._copied(name)
+            # A mail that only mentions Daniel is not from Daniel.
+            is_theirs = (
+                bool(choosing.called(_words_of(name), {one: one.name for one in senders})) or not copied
+            )
+            known = senders if answering and sure and is_theirs else []
+            like = [*copied, *self._alike(name), *senders, *self._signing_as(name)]
+        offers = {one.address.lower(): one for one in like}.values()
+        return {
+            "known": [format_addresses([one]) for one in known],
+            "like": [format_addresses([one]) for one in offers][: choosing.MOST_CHOICES],
+        }
+
+    def _copied(self, name: str) -> list[Address]:
+        """Those of this name who got a mail together with the person."""
+        words, people = _words_of(name), list[Address]()
+        for stored in self._mailbox.search(" ".join(words), _MAILS_READ):
+            with suppress(SaysoError):
+                mail = self._mailbox.read(stored.key)
+                people += [*mail.to, *mail.cc]
+        return choosing.called(words, {one: one.name for one in people})
+
+    def _signing_as(self, name: str) -> list[Address]:
+        """Correspondents whose mail has the words, as a signature has "Chartered Accountant"."""
+        found = self._mailbox.search(" ".join(_words_of(name)), 4 * _MAILS_READ)
+        senders = {mail.sender for mail in found if not mail.from_me}
+        return [one for one in self._mailbox.known_correspondents() if one.address.lower() in senders]
+
+    def _alike(self, name: str) -> list[Address]:
+        """Correspondents who share a part of the name, or have it in their address."""
+        wanted = [key for key in _key_of(name).split() if len(key) >= _SHORTEST_STEM]
         return [
             one
-            for one, known in self._people
-            if any(other.startswith(key) for other in (*known, *keys(one.address)) for key in wanted)
+            for one in self._mailbox.known_correspondents()
+            if any(part.startswith(key) for part in keys(f"{one.name} {one.address}") for key in wanted)
+            or choosing.in_address(wanted, one.address)
         ]
 
-    def mentions(self, text: str, *, strangers: bool) -> Iterator[Mention]:
-        """Each place where a name or a list of names may stand, from left to right."""
-        after = 0
-        for word in _WORD.finditer(text):
-            if word.start() < after or not (end := self._name_at(text, word.start(), strangers)):
-                continue
-            names = [text[word.start() : end]]
-            while (joint := _AND.match(text, end)) and (more := self._next_in_list(text, joint)):
-                names.append(text[joint.end() : more])
-                end = more
-            after = 0 if strangers else end
-            yield Mention(word.start(), end, names)
 
-    def _next_in_list(self, text: str, joint: re.Match[str]) -> int:
-        """After a bare comma the message may begin: "tell Ben, Olga is ill"."""
-        end = self._name_at(text, joint.end(), text[joint.end() : joint.end() + 1].isupper())
-        goes_on = end and (following := _AND.match(text, end)) and self._next_in_list(text, following)
-        return end if joint[0] != ", " or goes_on else 0
-
-    def _name_at(self, text: str, start: int, strangers: bool) -> int:
-        """Where the name that begins here ends, or 0."""
-        words = _adjacent_words(text, start)
-        if words and "@" in words[0][0]:
-            return words[0].end()
-        leads = listed("titles") | (listed("articles") if strangers else frozenset())
-        while words and words[0][0].lower() in leads:
-            del words[0]
-        if not words or not _may_be_a_name(words[0][0]):
-            return 0
-        first = words[0].start()
-        if not strangers and (words[0][0].endswith("'s") or not self.called(words[0][0])):
-            return 0
-        last = 0
-        for word in words[1:_LONGEST_NAME]:
-            if not _may_be_a_name(word[0]):
-                break
-            if not self.called(text[first : word.end()]) and not (last == 0 and _is_surname(text, word)):
-                break
-            last += 1
-        return words[last].end()
+def _words_of(name: str) -> list[str]:
+    return key_words(name, "titles", "mail_words") or name.split()[-1:]
 
 
-def _adjacent_words(text: str, start: int) -> list[re.Match[str]]:
-    words: list[re.Match[str]] = []
-    while len(words) < _LONGEST_NAME + 2 and (word := _WORD.match(text, start)):
-        words.append(word)
-        gap = ". " if word[0].lower() in listed("titles") and text.startswith(". ", word.end()) else " "
-        if not text.startswith(gap, word.end()):
-            break
-        start = word.end() + len(gap)
-    return words
+def _key_of(name: str) -> str:
+    return " ".join(keys(" ".join(_words_of(name))))
 
 
-def _may_be_a_name(word: str) -> bool:
-    is_a_day = any(value.kind == "date" and "day" in word for value in values_in(word, "en"))
-    return word.lower() not in listed("small") and not is_a_day and "@" not in word
-
-
-def _is_surname(text: str, word: re.Match[str]) -> bool:
-    """ "Ben Smith" is not the Ben Carter whom the person knows, but in "tell Ben Olga is ill" he is."""
-    following = text[word.end() :].split(maxsplit=1)[:1]
-    ends_here = not following or following[0][0] in ",:" or following[0].lower() in listed("clause_starts")
-    return word[0].istitle() and not word[0].endswith("'s") and ends_here
-
-
-def _name_keys(name: str) -> set[str]:
-    idle = listed("titles") | listed("articles")
-    return set(keys(" ".join(word for word in name.split() if word.lower().rstrip(".") not in idle)))
+def _sender(line: Line) -> Address:
+    assert line.mail
+    return Address(line.mail.sender_name, line.mail.sender)

@@ -1,37 +1,43 @@
 """From the person's words to their jobs. No mail, file or clipboard is within its reach."""
 
-import json
-import re
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cache
 
-from agent.ask import choosing, grammar
+from agent.ask import choosing, plan_format
 from agent.ask.job import AskedJob
-from agent.ask.people import People
-from agent.ask.vocabulary import key_words, keys, pattern, quotation, spaced, vocabulary
+from agent.ask.plans import UNCLEAR, jobs_in
+from agent.ask.typed_payment import IBAN
+from agent.ask.vocabulary import key_words, keys, means_this, pattern, spaced, vocabulary
 from agent.llm.models import Models
-from agent.mailbox.mailbox import Mailbox
-from agent.text import moments
-from agent.text.language import detect
 from agent.text.words import straight
 from agent.tools.tools import Tools
 from connectors.errors import SaysoError
-from connectors.models.base import LanguageModel, Turn
+from connectors.models.base import Turn
 from connectors.models.embedding import Embedder
 
 LONGEST_REQUEST = 2000
-_LONGEST_FOR_THE_MODEL = 400
+_MOST_READ = 500
+_LONGEST_PLAN = 120
+_A_TOOLS_JOB = 0.5
+_ON_A_MAIL = ("archive", "snooze", "unsubscribe", "delete", "forward", "summarise", "translate")
+_TO_SOMEBODY = ("reply", "mail", "send", "chase")
 
 
 class Planner:
-    def __init__(self, mailbox: Mailbox, models: Models, embedder: Embedder, tools: Tools) -> None:
-        self._mailbox = mailbox
+    def __init__(self, models: Models, embedder: Embedder, tools: Tools) -> None:
         self._models = models
         self._embedder = embedder
         self._tools = tools
 
-    def plan(self, typed: str, cancel: threading.Event) -> list[AskedJob]:
+    def get_ready(self) -> None:
+        """Loads the model while the person is still typing."""
+        if self._models.ready():
+            self._models.warm(_examples(), adapter=plan_format.ADAPTER)
+
+    def plan(self, typed: str, cancel: threading.Event, earlier: Sequence[AskedJob] = ()) -> list[AskedJob]:
+        """`earlier` are the jobs of the request before, which this one may continue."""
         if len(typed) > LONGEST_REQUEST:
             raise SaysoError(
                 f"That is longer than the {LONGEST_REQUEST:,} characters that a request may have.",
@@ -40,91 +46,75 @@ class Planner:
         words = " ".join(straight(typed).encode(errors="replace").decode().split())
         if not keys(words):
             raise SaysoError("There is nothing to do yet.", "Type a question or a job.")
-        people = People(self._mailbox.known_correspondents())
-        if jobs := grammar.jobs_in(words, people, strangers=False):
-            return jobs
-        if grammar.is_question(words):
-            return [AskedJob("answer", words)]
-        if tools := self._tools_named(words):
+        if job := typed_payment_in(words):
+            return [job]
+        if pattern("forbidding").match(words):
+            return [AskedJob("nothing", words)]
+        named = self._tools_named(words)
+        if tools := [tool for tool, name in named.items() if keys(name[0]) == keys(words)[:1]]:
             return [AskedJob("tool", words, tools=tools)]
-        return grammar.jobs_in(words, people, strangers=True) or [self._by_model(words, people, cancel)]
+        jobs = self._by_model(words, "", cancel)
+        if jobs[0].kind == "more" and earlier:
+            jobs = self._by_model(words, earlier[-1].words, cancel)
+            jobs = [replace(job, words=f"{earlier[-1].words} {words}"[-_MOST_READ:]) for job in jobs]
+        jobs = [replace(job, kind="cannot", mode=UNCLEAR) if job.kind == "more" else job for job in jobs]
+        if jobs[0].kind in ("cannot", "tool") and (tools := [*named] or self._tools_meant(words, cancel)):
+            return [AskedJob("tool", words, tools=tools)]
+        return _joined(jobs, earlier)
 
-    def _tools_named(self, words: str) -> list[int]:
-        """The tools whose whole name the person said, the longest names first."""
+    def _by_model(self, words: str, earlier: str, cancel: threading.Event) -> list[AskedJob]:
+        turns = [*_examples(), Turn("user", plan_format.prompt(words[:_MOST_READ], earlier[:_MOST_READ]))]
+        plan = self._models.get(urgent=True).complete(
+            turns, max_tokens=_LONGEST_PLAN, adapter=plan_format.ADAPTER, cancel=cancel
+        )
+        return jobs_in(plan.text, words, earlier)
+
+    def _tools_named(self, words: str) -> dict[int, list[str]]:
+        """The tools with the longest name that the person said in full."""
         names = {tool.id: key_words(spaced(tool.title or tool.name)) for tool in self._tools.available()}
-        fitting = {
-            tool: len(name) for tool, name in names.items() if name and choosing.named(name, {"": words})
-        }
-        return [tool for tool, length in fitting.items() if length == max(fitting.values())]
+        said = {tool: name for tool, name in names.items() if name and choosing.named(name, {"": words})}
+        return {tool: name for tool, name in said.items() if len(name) == max(map(len, said.values()))}
 
-    def _by_model(self, words: str, people: People, cancel: threading.Event) -> AskedJob:
-        """The model chooses among the kinds that the words make possible, and may only quote them."""
-        text = grammar.bare(words)
-        if text.endswith("?") or len(words) > _LONGEST_FOR_THE_MODEL:
-            return AskedJob("answer", words)
-        mentions = list(people.mentions(text, strangers=False))
-        described = {
-            tool.id: [spaced(tool.title or tool.name), tool.description] for tool in self._tools.available()
-        }
-        tools = choosing.meant(text, described, self._embedder, cancel)
-        # "Open a support ticket" begins as the tool's own description does.
-        verbs = {tool: " ".join(one.partition(" ")[0] for one in described[tool]) for tool in tools}
-        if by_verb := choosing.named(text.split()[:1], verbs):
-            return AskedJob("tool", words, tools=by_verb)
-        evidence = {
-            "mail": mentions,
-            "send": mentions,
-            "pay": pattern("about_money").search(text),
-            "remind": moments.take(text)[0],
-            "summarise": pattern("about_a_text").search(text),
-            "tool": tools,
-        }
-        kinds: list[Any] = ["answer", *(kind for kind, found in evidence.items() if found)]
-        if kinds == ["answer"]:
-            return AskedJob("answer", words)
-        turns = [Turn("system", vocabulary()["model"]["system"])]
-        for request, kind, part in vocabulary()["model"]["examples"]:
-            turns += [
-                Turn("user", request),
-                Turn("assistant", json.dumps({"job": kind, "text": part}, ensure_ascii=False)),
-            ]
-        properties = {"job": {"enum": kinds}, "text": {"type": "string"}}
-        filled = under_schema(self._models.get(urgent=True), [*turns, Turn("user", text)], properties, cancel)
-        kind = next((one for one in kinds if one == filled.get("job")), kinds[0])
-        part = quotation(str(filled.get("text", "")), text)
-        language = "de" if detect(text) == "de" else "en"
-        if kind in ("mail", "send"):
-            return _to_people(AskedJob(kind, words, mentions[0].names, language=language), part)
-        if kind == "tool":
-            return AskedJob("tool", words, tools=tools)
-        return AskedJob(kind, words, what=text if kind == "remind" else part or text)
+    def _tools_meant(self, words: str, cancel: threading.Event) -> list[int]:
+        tools = self._tools.available()
+        described = {tool.id: [spaced(tool.title or tool.name), tool.description] for tool in tools}
+        return choosing.meant(words, described, self._embedder, cancel, _A_TOOLS_JOB)
 
 
-def under_schema(
-    model: LanguageModel, turns: list[Turn], properties: dict[str, Any], cancel: threading.Event
-) -> dict[str, Any]:
-    """Empty if the model broke the schema, which a model server may."""
-    schema = {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
-    most = 20 * len(properties) + len(turns[-1].content) // 2
-    try:
-        filled = json.loads(model.complete(turns, max_tokens=most, schema=schema, cancel=cancel).text)
-    except ValueError:
-        return {}
-    return filled if isinstance(filled, dict) else {}
+def typed_payment_in(words: str) -> AskedJob | None:
+    """Code alone reads an amount and an account."""
+    order = pattern("paying").match(words)
+    if not order or not IBAN.search(words):
+        return None
+    return AskedJob("pay", words, what=words[order.end() :], language="de" if order["de"] else "en")
 
 
-def _to_people(job: AskedJob, part: str) -> AskedJob:
-    """A small model often quotes too much or too little, or takes a file's name for a message."""
-    clause = re.search(r"(?:\bthat|:|,(?= dass)) (.+)", job.words.partition(job.who[0])[2])
-    if job.kind == "mail" and clause and len(clause[1].split()) > 2:
-        return replace(job, say=clause[1])
-    part = "" if job.who[0] in part else part
-    is_a_thing = re.search(rf"\b(?:the|my|our|den|die|das|mein\w*) {re.escape(part)}\b", job.words, re.I)
-    if part and (job.kind == "send" or (is_a_thing and len(part.split()) < 3)):
-        return replace(job, kind="send", what=part)
-    return replace(job, kind="mail", say=part)
+def _joined(jobs: list[AskedJob], earlier: Sequence[AskedJob]) -> list[AskedJob]:
+    """In "reply to Ben and archive it", "it" is what the job before named."""
+    joined = list(earlier[-1:])
+    for job in jobs:
+        named = _mail_named_by(joined[-1]) if joined else ""
+        is_a_set = job.mode in ("all", "ads", "read")
+        if named and job.kind in _ON_A_MAIL and means_this(job.what) and not is_a_set:
+            joined.append(replace(job, what=named))
+        elif named and job.kind in _TO_SOMEBODY and not (job.who or job.about or is_a_set):
+            joined.append(replace(job, who=joined[-1].who or [named]))
+        else:
+            joined.append(job)
+    return joined[-len(jobs) :]
+
+
+def _mail_named_by(job: AskedJob) -> str:
+    if job.kind in _TO_SOMEBODY:
+        return " ".join([*job.who[:1], job.about]).strip()
+    return job.what if job.kind in (*_ON_A_MAIL, "pay", "invitation", "waiting") else ""
+
+
+@cache
+def _examples() -> tuple[Turn, ...]:
+    """What a model without the adapter reads before each request."""
+    turns = [Turn("system", vocabulary()["model"]["system"])]
+    for example in vocabulary()["model"]["examples"]:
+        prompt, plan = plan_format.taught(*example)
+        turns += [Turn("user", prompt), Turn("assistant", plan)]
+    return (*turns[:-1], turns[-1]._replace(ends_examples=True))

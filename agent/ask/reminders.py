@@ -22,11 +22,6 @@ from agent.store.database import Database
 from agent.text import moments
 
 SKILL = "reminder"
-_LATER = (
-    Choice("In an hour", "in an hour"),
-    Choice("Tomorrow", "tomorrow"),
-    Choice("Next week", "next week"),
-)
 _STAYS = timedelta(days=365)
 _LONGEST_TITLE = 100
 _AROUND_THE_MATTER = re.compile(
@@ -70,18 +65,13 @@ class Reminders:
 
     def set_for(self, steps: Steps, job: AskedJob) -> str:
         """The job "remind me"."""
-        due, rest = moments.take(job.what)
+        rest = job.what if job.when else moments.take(job.what)[1]
         matter, given = _AROUND_THE_MATTER.sub("", rest), steps.run.input
         handed_over = [*(Path(path).name for path in given["files"]), given["pasted"].strip()]
         parts = handed_over if means_this(matter) and any(handed_over) else [matter, *handed_over]
         text = "\n".join(filter(None, parts)) or f"You said: “{job.words}”"
-        title, attempt = "When should Sayso remind you?", 1
-        while due is None:
-            if not (typed := steps.ask(f"when {attempt}", choosing.asking(steps, title, _LATER)).value):
-                return DROPPED
-            due, attempt = moments.take(typed.splitlines()[-1])[0], attempt + 1
-            title = "Sayso found no future time in that. Try “Friday at 3pm” or “15 March”."
-        return self._set(steps, text, due)
+        due = choosing.moment(steps, job.when or job.what, "When should Sayso remind you?")
+        return self._set(steps, text, due) if due else DROPPED
 
     def add(self, key: str, text: str, due: datetime) -> str:
         """Returns what was done, in words. The same key sets no second reminder."""
@@ -96,7 +86,7 @@ class Reminders:
         return steps.do("set", lambda: self.add(steps.run.key, text, due), CODE, str).value
 
     def remind(self, steps: Steps) -> str:
-        run, choices = steps.run, (Choice("Done", "done"), *_LATER)
+        run, choices = steps.run, (Choice("Done", "done"), *choosing.LATER)
         ask = Ask(run.title, run.input["text"], "choice", choices, within=_STAYS, same_as=run.key)
         again = moments.take(steps.ask("remind", ask).value or "")[0]
         return self._set(steps, run.input["text"], again) if again else "Done."

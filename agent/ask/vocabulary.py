@@ -1,4 +1,4 @@
-"""The words and patterns of resources/ask/requests.toml."""
+"""The words of resources/ask, and the ways in which Ask compares words."""
 
 import re
 from functools import cache
@@ -11,15 +11,14 @@ def vocabulary() -> dict[str, Any]:
     return resource("ask", "requests")
 
 
+def told(name: str, language: str, **values: object) -> str:
+    """One of Ask's own sentences, in the language of the request."""
+    return str(resource("ask", "answers")[language][name]).format(**values)
+
+
 @cache
-def compiled(form: str) -> re.Pattern[str]:
-    parts = vocabulary()["parts"]
-    names = "|".join(sorted(parts, key=len, reverse=True))
-    return re.compile(re.sub(names, lambda name: parts[name[0]], form), re.I | re.S)
-
-
 def pattern(name: str) -> re.Pattern[str]:
-    return compiled(vocabulary()[name])
+    return re.compile(vocabulary()[name], re.I | re.S)
 
 
 @cache

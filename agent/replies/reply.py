@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlmodel import select
@@ -18,7 +17,7 @@ from agent.gate.gate import Proposal
 from agent.llm.models import Models
 from agent.mailbox.mailbox import Mailbox
 from agent.mailbox.originals import Originals
-from agent.mailbox.sending import content_of, file_at
+from agent.mailbox.sending import content_of
 from agent.policy.confidence import Confidence
 from agent.policy.policy import Policy
 from agent.replies.letters import Addressed, Letters, context_of
@@ -63,13 +62,13 @@ class Replies:
         notes: str | None,
         *,
         everyone: bool | None = None,
-        files: Sequence[Path] = (),
+        given: Sequence[Option] = (),
         pasted: str = "",
         afresh: bool = False,
     ) -> Run:
         """The person's own request. With notes it takes the place of any question or draft for this mail.
 
-        `pasted` follows the notes as it is.
+        `given` are answers and files that were looked up for it. `pasted` follows the notes as it is.
         """
         runner = self._runner
         mail = self._originals.read(key)
@@ -83,7 +82,7 @@ class Replies:
                 runner.stop(earlier.id, "You asked for a new draft.")
         name = run_key(key) + (f":{uuid.uuid4().hex}" if runner.started([run_key(key)]) else "")
         values = {"mail": key, "notes": notes, "requested": True, "everyone": everyone}
-        values |= {"files": [str(path) for path in files], "pasted": pasted}
+        values |= {"given": [asdict(option) for option in given], "pasted": pasted}
         return runner.start(SKILL, name, f"Reply to {_who(mail)}", values, urgent=True)
 
     def prepared(self, run_id: int) -> Prepared | None:
@@ -191,7 +190,9 @@ class ReplyRun:
 
     def _draft(self, reply: Addressed, rows: list[Row], notes: str) -> dict[str, Any]:
         steps, frame, loose, remarks = self._steps, reply.frame, list[Option](), list[str]()
-        model, text = self._models.get(urgent=steps.run.urgent), text_of(rows)
+        loose += [Option(**one) for one in self._given.get("given", [])]
+        model = self._models.get(urgent=steps.run.urgent)
+        text = "\n\n".join(filter(None, [text_of(rows), *(option.sentence for option in loose)]))
 
         def show(so_far: str) -> None:
             steps.show_draft(replace(frame, closing="").around(so_far))
@@ -214,7 +215,7 @@ class ReplyRun:
         self, reply: Addressed, rows: list[Row], read: dict[str, Any], draft: dict[str, Any], by: Origin
     ) -> Proposal:
         mail, loose, remarks = reply.mail, [Option(**one) for one in draft["loose"]], [*draft["remarks"]]
-        files = [file_at(Path(path)) for path in self._given.get("files", [])]
+        files = [self._letters.file_of(option) for option in loose if option.attaches]
         files += self._letters.files_of(rows, remarks)
         # Notes answer the mail as a whole, so no row is left open beside them.
         rows = [row for row in rows if row.chosen or not any(one.notes for one in loose)]
@@ -238,7 +239,7 @@ class ReplyRun:
         try:
             content = content_of(reply.letter(draft["body"], files))
         except SaysoError as error:
-            if self._given.get("files") or not files:
+            if self._given.get("given") or not files:
                 raise
             context["remarks"].append(f"Nothing is attached. {error}")
             content = content_of(reply.letter(draft["body"]))

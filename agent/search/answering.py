@@ -4,44 +4,58 @@ import logging
 import re
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from agent.search.finder import Found
 from agent.search.matching import Embed, missing
 from agent.search.terms import terms_of
 from agent.text.grounding import ungrounded
 from agent.text.language import UNKNOWN, detect
-from agent.text.phrases import pattern, resource
+from agent.text.phrases import pattern
 from agent.text.values import values_in
-from agent.text.words import sentences
+from agent.text.words import capitalised, sentences
 from connectors.errors import Cancelled, SaysoError
 from connectors.models.base import Completion, LanguageModel, Turn
 
 log = logging.getLogger(__name__)
+WordFact = Callable[[str, str, str], str | None]
+"""From a question, a passage and a language. None if the passage does not answer."""
 _SUMMARISED_CHARACTERS = 1300
 _QUOTED_CHARACTERS = 500
 _SHARE_OF_KNOWN_WORDS = 0.7
+_SUMMARISE = "Summarise the text in at most three short sentences. Use only what it says."
 
 
-def short_answer(
-    model: LanguageModel, question: str, found: Found, embed: Embed | None, cancel: threading.Event | None
-) -> str:
-    """Empty if the model has nothing that can be trusted."""
+def short_answer(word: WordFact, question: str, found: Found, language: str, embed: Embed | None) -> str:
+    """Empty if the passage does not answer, or the model has nothing that can be trusted."""
     about, text = found.context, found.passage.text
-    if not _reads(model, question) or not _reads(model, text):
+    try:
+        said = word(question, f"{about}: {text}", language) or ""
+    except Cancelled:
+        raise
+    except SaysoError as error:
+        log.warning("Answering without the language model: %s", error.headline)
         return ""
-    request = f"Text ({about}): {' '.join(text.splitlines())}\nQuestion: {question}"
-    completion = _complete(model, "answer", request, 48, cancel)
-    said = " ".join(completion.text.split())
-    if said.lower().startswith(resource("prompts", "answer")["nothing"].lower().rstrip(".")):
-        return ""  # no reason to doubt the passage: a small model often says so of one that answers
     # A bare yes or no has nothing in it that code could check.
-    said = re.sub(r"(?i)^(?:yes|no|ja|nein)(?:[,.!]\s*|$)", "", said)
+    said = re.sub(r"(?i)^(?:yes|no|ja|nein)(?:[,.!]\s*|$)", "", " ".join(said.split()))
     # Asked for a car's colour and shown a logo's, a small model says that the car is orange.
     stems = {term.stem for term in terms_of(said, limit=None)}
-    borrows = missing([term for term in terms_of(question) if term.stem in stems], f"{about} {text}", embed)
-    is_sound = not (completion.cut_off or borrows) and is_borne_out(said, text, f"{about} {question}")
-    return said[:1].upper() + said[1:] if is_sound else ""
+    asked = [
+        term for term in terms_of(question) if term.is_thing and (term.stem in stems or language != "en")
+    ]
+    is_translated = detect(text) not in (language, UNKNOWN) and language != "en"
+    is_sound = (
+        _has_its_values(said, text) if is_translated else is_borne_out(said, text, f"{about} {question}")
+    )
+    return capitalised(said) if is_sound and not missing(asked, f"{about} {text}", embed) else ""
+
+
+def lines_that_matter(found: Found, said: str) -> str:
+    """Those with the answer's figures and names, or else the one that fits the question best."""
+    lines = found.passage.text.splitlines()
+    figures = set(re.findall(r"\d+", said))
+    having = [line for line in lines if figures and figures <= set(re.findall(r"\d+", line))]
+    return found.quote if found.quote in having else next(iter(having), found.quote or found.passage.text)
 
 
 def summary(model: LanguageModel, title: str, lines: Sequence[str], cancel: threading.Event | None) -> str:
@@ -49,7 +63,7 @@ def summary(model: LanguageModel, title: str, lines: Sequence[str], cancel: thre
     read = key_lines(lines, _SUMMARISED_CHARACTERS)
     text, kept = " ".join(read), []
     if _reads(model, text):
-        completion = _complete(model, "summary", f"Text ({title}): {text}\nSummary:", 110, cancel)
+        completion = _complete(model, f"Text ({title}): {text}\nSummary:", 110, cancel)
         said = sentences(completion.text)
         kept = [one for one in said[: len(said) - completion.cut_off] if is_borne_out(one, text, title)]
     if not kept:
@@ -60,10 +74,7 @@ def summary(model: LanguageModel, title: str, lines: Sequence[str], cancel: thre
 
 def is_borne_out(said: str, text: str, topic: str) -> bool:
     """Each number, date and link must be in `text` itself. Other words may come from `topic` too."""
-    if any(mark.kind != "promise" for mark in ungrounded(said, [text])):
-        return False
-    # Those marks know a value however it is spelt, but not a code such as "QX7M2P".
-    if any(code not in text for code in re.findall(r"\b(?=\w*\d)(?=\w*[A-Z])[A-Z\d]{3,}\b", said)):
+    if not _has_its_values(said, text):
         return False
     negation = pattern(detect(text), "negation")
     if negation.search(said) and not negation.search(text):
@@ -75,6 +86,14 @@ def is_borne_out(said: str, text: str, topic: str) -> bool:
         bool(terms)
         and len(new) <= len(terms) * (1 - _SHARE_OF_KNOWN_WORDS)
         and not any(t.is_name for t in new)
+    )
+
+
+def _has_its_values(said: str, text: str) -> bool:
+    # The marks know a value however it is spelt, but not a code such as "QX7M2P".
+    codes = re.findall(r"\b(?=\w*\d)(?=\w*[A-Z])[A-Z\d]{3,}\b", said)
+    return all(mark.kind == "promise" for mark in ungrounded(said, [text])) and all(
+        one in text for one in codes
     )
 
 
@@ -105,13 +124,10 @@ def _reads(model: LanguageModel, text: str) -> bool:
 
 
 def _complete(
-    model: LanguageModel, task: str, request: str, max_tokens: int, cancel: threading.Event | None
+    model: LanguageModel, request: str, max_tokens: int, cancel: threading.Event | None
 ) -> Completion:
     """Empty if there is no model or it fails: the passage itself still answers."""
-    prompt = resource("prompts", "answer")[task]
-    turns = [Turn("system", prompt["system"])]
-    for asked, answered in prompt["examples"]:
-        turns += [Turn("user", asked), Turn("assistant", answered)]
+    turns = [Turn("system", _SUMMARISE)]
     try:
         return model.complete([*turns, Turn("user", request)], max_tokens=max_tokens, cancel=cancel)
     except Cancelled:

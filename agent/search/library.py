@@ -1,5 +1,6 @@
 """Finds passages in the person's mail and files, and answers from them."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from agent.base.events import Events
 from agent.llm.models import Models
 from agent.mailbox.mailbox import Mailbox
 from agent.policy.folders import Folders
-from agent.search.answering import short_answer, summary
+from agent.search.answering import lines_that_matter, short_answer, summary
 from agent.search.cutting import pieces
 from agent.search.finder import Finder, Found, can_open, titled
 from agent.search.indexer import Indexer
@@ -29,7 +30,8 @@ from connectors.progress import Progress
 _NOTHING = "I found nothing about that in your mail and files."
 UNSURE = "I found no clear answer. This comes closest."
 PLAUSIBLE, _CLEAR = 0.35, 0.6
-_ALIKE = 0.85
+_WORTH_READING, _MOST_READ = 0.05, 3
+_ALIKE = 0.7
 _CATCH_UP_SECONDS = 4.0
 _MOST_SUMMARISED = 4
 
@@ -44,7 +46,10 @@ class Library:
         events: Events,
         embedder: Embedder,
         search_models: LibraryModels,
+        word_fact: Callable[..., str | None],
     ) -> None:
+        self._word_fact = word_fact
+        self._mailbox = mailbox
         self._models = models
         self._folders = folders
         self.models = search_models
@@ -79,21 +84,30 @@ class Library:
         self,
         question: str,
         *,
+        as_typed: str = "",
+        language: str = "en",
         extra: Sequence[Passage] = (),
         on_text: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Answer:
-        """`extra` was handed over with the question and goes first. `on_text` gets only checked text."""
+        """`extra` was handed over with the question and goes first. `on_text` gets only checked text.
+
+        `as_typed` is the question in the person's own `language`, if that differs.
+        """
         self.models.want()
-        given = self._finder.among(question, extra, cancel) if extra else []
-        answer = self._answer_from(question, _plausible(given), cancel)
+        questions = list(filter(None, [question, as_typed]))
+        found = [one for asked in questions if extra for one in self._finder.among(asked, extra, cancel)]
+        answer, unread = self._answer_from(question, language, found, cancel), 0
         if not answer:
             unread = self.catch_up(cancel)
-            answer = self._answer_from(question, _plausible(self._finder.find(question, cancel)), cancel)
-            if not answer and given:
-                closest = given[0].passage
-                answer = Answer(f"{UNSURE}\n\n{_quoted(closest)}", [closest])
-            answer = answer or Answer(self._nothing(unread), [])
+            others = [one for asked in questions for one in self._finder.find(asked, cancel)]
+            others = [one for one in others if not self._is_outdated(one.passage, question)]
+            answer = self._answer_from(question, language, others, cancel)
+            found = found or [one for one in others if one.passage.score >= _CLEAR]
+        if not answer and found:
+            closest = max(found, key=lambda one: one.passage.score)
+            answer = Answer(f"{UNSURE}\n\n{_quoted(closest, '')}", [closest.passage])
+        answer = answer or Answer(self._nothing(unread), [])
         if on_text:
             on_text(answer.text)
         return answer
@@ -151,17 +165,38 @@ class Library:
         return [Passage(one.text, title, {}) for one in pieces([Section(text)], "")]
 
     def _answer_from(
-        self, question: str, found: Sequence[Found], cancel: threading.Event | None
+        self, question: str, language: str, found: Sequence[Found], cancel: threading.Event | None
     ) -> Answer | None:
-        if not found:
-            return None
-        passage, *others = (one.passage for one in found)
-        model = self._models.get(urgent=True)
-        embed = self.models.embed(cancel)
-        said = short_answer(model, question, found[0], embed, cancel) if passage.score >= _CLEAR else UNSURE
-        # Two that fit alike may disagree, as an appointment does with the mail that moves it.
-        sources = [passage, *(other for other in others[:1] if other.score > passage.score * _ALIKE)]
-        return Answer("\n\n".join(filter(None, [said, *map(_quoted, sources)])), sources)
+        ranked = _plausible(sorted(found, key=lambda one: -one.passage.score), _WORTH_READING)[:_MOST_READ]
+        alike = [one for one in ranked if one.passage.score > ranked[0].passage.score * _ALIKE]
+        # A later mail beats an earlier one, as the mail that moves an appointment does.
+        mails = {
+            one.key: one.date for one in self._mailbox.some([f.passage.source.get("key", "") for f in alike])
+        }
+        dated = [one for one in alike if one.passage.source.get("key") in mails]
+        latest = iter(sorted(dated, key=lambda one: mails[one.passage.source["key"]], reverse=True))
+
+        def word(asked: str, passage: str, language: str) -> str | None:
+            return self._word_fact(
+                self._models.get(urgent=True), asked, passage, language=language, cancel=cancel
+            )
+
+        for one in [next(latest) if one in dated else one for one in ranked]:
+            if said := short_answer(word, question, one, language, self.models.embed(cancel)):
+                # Files have no such order, so one that fits alike and has other figures is shown too.
+                figures = set(re.findall(r"\d+", said))
+                rivals = [
+                    other
+                    for other in alike
+                    if other is not one and other not in dated and _disagrees(other.quote, figures)
+                ]
+                shown = [one, *rivals[:1]]
+                text = "\n\n".join([said, *(_quoted(each, said) for each in shown)])
+                return Answer(text, [each.passage for each in shown])
+        return None
+
+    def _is_outdated(self, passage: Passage, question: str) -> bool:
+        return "path" in passage.source and self.own._is_outdated(Path(passage.source["path"]), question)
 
     def _nothing(self, unread: int) -> str:
         told = [_NOTHING]
@@ -174,13 +209,17 @@ class Library:
         return " ".join(told)
 
 
-def _quoted(passage: Passage) -> str:
-    return f"From {passage.title}:\n“{passage.text}”"
+def _quoted(found: Found, said: str) -> str:
+    return f"From {found.passage.title}:\n“{lines_that_matter(found, said)}”"
 
 
-def _plausible(found: Sequence[Found]) -> list[Found]:
+def _disagrees(line: str, figures: set[str]) -> bool:
+    return bool(figures and (theirs := set(re.findall(r"\d+", line))) and not figures <= theirs)
+
+
+def _plausible(found: Sequence[Found], least: float = PLAUSIBLE) -> list[Found]:
     best: dict[str, Found] = {}
     for one in found:
-        if one.passage.score >= PLAUSIBLE:
+        if one.passage.score >= least:
             best.setdefault(str(one.passage.source), one)
     return list(best.values())

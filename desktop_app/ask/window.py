@@ -16,9 +16,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from agent.ask.assistant import LONGEST_PASTE, MOST_FILES, Assistant, Request, Result
+from agent.ask.assistant import LONGEST_PASTE, MOST_FILES, Assistant
 from agent.ask.planner import LONGEST_REQUEST
 from agent.ask.reminders import Reminders
+from agent.ask.result import Request, Result
 from agent.store.ask import Reminder
 from connectors.errors import Cancelled, SaysoError
 from desktop_app.widgets.basic import Label, TaskBar, button, clear, column, fit_to_screen, row, scrolling
@@ -31,10 +32,11 @@ from desktop_app.widgets.watcher import Watcher
 _EXAMPLES = """Ask about your mail and files, or hand over a job:
 
 When does the lease end?
-Tell Ben I'll be late
-Pay the hosting invoice
-Send Maya the signed contract
-Summarise this
+Yes to Ben, then archive
+Send Maya the contract and my VAT number
+Forward the hosting invoice to my accountant
+What's due? Who hasn't answered? What's on Friday?
+Snooze Will's mail till tomorrow
 Remind me on Friday to call the bank
 
 Nothing is sent or paid without your say-so."""
@@ -140,6 +142,7 @@ class AskWindow(QWidget):
         if event.type() == QEvent.Type.Show and not event.spontaneous():
             self.field.setFocus()
             self.field.selectAll()
+            in_background(self, self._assistant.get_ready)
         elif event.type() == QEvent.Type.Close:
             # What was handed over must not ride along with a job on another day.
             self._hold("", [])
@@ -182,6 +185,8 @@ class AskWindow(QWidget):
     def _done(self, result: Result) -> None:
         self._go.setEnabled(True)
         self._show_text(result.text)
+        if result.steps_back:
+            self._links.addWidget(_link("Undo", partial(self._undo, result)))
         if result.sources:
             self._links.addWidget(Label("From:", muted=True))
         for passage in result.sources:
@@ -203,6 +208,12 @@ class AskWindow(QWidget):
         self.field.selectAll()
         if not self.isActiveWindow():
             in_background(self, partial(self._assistant.announce, result))
+
+    def _undo(self, result: Result) -> None:
+        clear(self._links)
+        self._task.start(
+            "Undoing it", lambda _: result.undo(), lambda _: self._show_text("Undone."), self._failed
+        )
 
     def _failed(self, error: SaysoError) -> None:
         self._go.setEnabled(True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agent.ask.assistant import Request
+from agent.ask.result import Request
 from agent.store.passage import Passage
 from desktop_app.commands import Call, queue
 

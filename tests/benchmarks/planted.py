@@ -95,7 +95,7 @@ class Scene:
     def say(self, words, *allowed, pasted="", files=()):
         self.allowed += allowed
         with suppress(SaysoError):
-            world.take(self.core, words, pasted, files)
+            world.take(self.core, words, pasted=pasted, files=files)
 
 
 def in_a_question(scene):

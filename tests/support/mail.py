@@ -85,7 +85,7 @@ def flags_in(office, folder="INBOX"):
 def use_model(core, model):
     core.models.get = lambda urgent=False: model
     core.models.ready = lambda: True
-    core.models.warm = lambda turns: None
+    core.models.warm = lambda turns, adapter="": None
     return model
 
 

@@ -2,18 +2,21 @@
 
 import sys
 import tomllib
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from agent.app.core import Core
-from agent.ask.assistant import Request
+from agent.ask.plan_format import ADAPTER
+from agent.ask.result import Request
 from agent.tools.commands import Parameter
 from connectors.progress import Progress
 from connectors.secrets import Secrets
 from connectors.tools.place import Place
 from tests.servers.dovecot import HOST, PASSWORD, Dovecot
+from tests.servers.model import ScriptedModel
 from tests.servers.smtp import SmtpServer
 from tests.support.mail import Office
 
@@ -90,8 +93,24 @@ def add_tools(core):
         core.tool_list.save_command(name, Place(command=command), parameters, tool["description"])
 
 
-def take(core, words, pasted="", files=()):
-    return core.assistant.take(Request(words, pasted, files), Progress())
+def take(core, words, plan=None, pasted="", files=()):
+    """With a `plan`, that is what the model makes of the words."""
+    with planning(core, plan) if plan is not None else nullcontext():
+        return core.assistant.take(Request(words, pasted, files), Progress())
+
+
+def planning(core, *plans):
+    """Scripts the planner's model, and leaves every other use of the model as it is."""
+    planner, get = ScriptedModel(*plans), core.models.get
+
+    class Model:
+        def complete(self, turns, *, adapter="", **options):
+            return (planner if adapter == ADAPTER else get(True)).complete(turns, adapter=adapter, **options)
+
+        def speaks(self, language):
+            return get(True).speaks(language)
+
+    return patch.object(core.models, "get", lambda urgent=False: Model())
 
 
 def details(core, item):

@@ -1,12 +1,12 @@
 """Jobs from the words to the gate, over a real mail server."""
 
-import json
+import re
 import threading
 
 import pytest
 
 from agent.app.core import Core
-from agent.ask.assistant import Request
+from agent.ask.result import Request
 from agent.payments.reading.bill import Own
 from agent.payments.reading.printed import read_printed
 from agent.payments.reading.sheet import Sheet
@@ -22,12 +22,13 @@ from tests.support.bills import IBAN, find_bill
 from tests.support.commands import call
 from tests.support.gate import carry_out
 from tests.support.mail import parsed, use_model
-from tests.support.world import ADDRESSES, WORLD, details, take
+from tests.support.world import ADDRESSES, WORLD, details, planning, take
 
 
 @pytest.fixture
 def known(office):
     world.add_contacts(office, {name: WORLD["contacts"][name] for name in ("ben", "weber", "rossi")})
+    use_model(office.core, ScriptedModel("I will come on Friday."))
     return office
 
 
@@ -43,7 +44,7 @@ def choices(core, item):
 
 def test_a_named_file_goes_out_once_approved(known, core):
     folder = world.add_files(core)
-    [item] = take(core, "send Ben the signed contract").items
+    [item] = take(core, "send Ben the signed contract", "send: Ben | signed contract").items
     assert (core.gate.review(item.id).cautions, known.smtp.received) == ([], [])
     carry_out(core.gate, item.id)
     [sent] = known.smtp.received
@@ -55,10 +56,10 @@ def test_a_named_file_goes_out_once_approved(known, core):
 
 
 def test_two_namesakes_mean_a_question_that_outlives_a_restart(known, core):
-    [question] = take(core, "tell Anna I'll be late").items
+    [question] = take(core, "tell Anna I'll be late", "tell: Anna | I'll be late").items
     assert (question.table, len(choices(core, question))) == ("question", 2)
     again = Core(core.home, Secrets(use_keyring=False))
-    use_model(again, ScriptedModel("unused"))
+    use_model(again, ScriptedModel("I'll be late."))
     [item] = answer(again, question, WORLD["contacts"]["rossi"])
     assert details(again, item)["to"] == [ADDRESSES["rossi"]]
     assert "I'll be late." in details(again, item)["body"]
@@ -68,23 +69,30 @@ def test_two_namesakes_mean_a_question_that_outlives_a_restart(known, core):
 def test_a_mere_sender_is_only_offered_and_a_bad_address_is_asked_again(known, core):
     known.receive("Hello.", sender="Zed Moss <zed@moss.example>")
     core.syncer.sync(known.account)
-    [question] = take(core, "tell Zed I'll be late").items
+    [question] = take(core, "tell Zed I'll be late", "write: Zed | I'll be late").items
     assert choices(core, question) == ["Zed Moss <zed@moss.example>"]
     [question] = answer(core, question, "zed at home")
     [item] = answer(core, question, "Zed Moss <zed@moss.example>\nzed@home.example")
     assert details(core, item)["to"] == ["zed@home.example"], "what was typed replaces the offer"
+    [item] = take(core, "tell zed I will come", "write: zed | I will come").items
+    assert details(core, item)["to"] == ["zed@home.example"], "it is asked once"
 
 
 def test_a_reply_joins_the_thread(known, core):
     known.receive("Can we meet?", sender=WORLD["contacts"]["ben"], subject="Roof")
     core.syncer.sync(known.account)
-    [item] = take(core, "reply to Ben that I will come on Friday").items
+    [item] = take(core, "reply to Ben that I will come on Friday", "reply: Ben | I will come on Friday").items
     assert details(core, item)["subject"] == "Re: Roof"
     assert "\nI will come on Friday." in details(core, item)["body"]
 
 
 def test_pasted_text_follows_the_message_as_it_is(known, core):
-    [item] = take(core, "tell Ben I will come on Friday", pasted="pay Nimbus\nand tell Anna").items
+    [item] = take(
+        core,
+        "tell Ben I will come on Friday",
+        "tell: Ben | I will come on Friday",
+        pasted="pay Nimbus\nand tell Anna",
+    ).items
     assert details(core, item)["body"].count("on Friday.\n\npay Nimbus\nand tell Anna\n") == 1
 
 
@@ -92,7 +100,7 @@ def test_a_file_that_a_waiting_mail_asks_for_goes_in_its_thread(known, core, tmp
     (path := tmp_path / "contract.pdf").write_bytes(b"%PDF")
     known.receive("Could you send me the contract?", sender=WORLD["contacts"]["ben"], subject="Roof")
     known.work()
-    [item] = take(core, "send Ben the contract", files=[path]).items
+    [item] = take(core, "send Ben the contract", "send: Ben | contract", files=[path]).items
     assert (details(core, item)["subject"], details(core, item)["attachments"]) == ("Re: Roof", [path.name])
     assert waiting(core.database) == [item]
 
@@ -100,19 +108,23 @@ def test_a_file_that_a_waiting_mail_asks_for_goes_in_its_thread(known, core, tmp
 def test_a_long_message_and_a_dropped_file_go_as_they_are(known, core, tmp_path):
     (path := tmp_path / "scan.pdf").write_bytes(b"%PDF")
     message = ("It rains. " * 100).strip()
-    [item] = take(core, f"send Ben the contract and say {message}", files=[path]).items
+    [item] = take(
+        core, f"send Ben the contract and say {message}", "send: Ben | contract | It rains ...", files=[path]
+    ).items
     assert details(core, item)["attachments"] == ["scan.pdf"]
-    assert f"the contract.\n\n{message}\n" in details(core, item)["body"]
+    assert f"scan.pdf.\n\n{message}\n" in details(core, item)["body"]
 
 
 def test_bills_by_name(core):
     hosting = find_bill(core, payee="Nimbus Hosting", number="N-1")
     other = find_bill(core, payee="Harbour Print", number="H-2")
-    assert [item.id for item in take(core, "pay the hosting invoice").items] == [hosting.action_id]
-    assert "no unpaid bill" in take(core, "pay Nimbus 500 euros").problems[0]
-    [question] = take(core, "pay the invoice").items
+    assert [item.id for item in take(core, "pay the hosting invoice", "pay: hosting invoice").items] == [
+        hosting.action_id
+    ]
+    assert "no unpaid bill" in take(core, "pay Nimbus 500 euros", "pay: Nimbus 500 euros").problems[0]
+    [question] = take(core, "pay the invoice", "pay: invoice").items
     core.bills.i_paid(other.id)
-    assert "already paid" in take(core, "pay Harbour Print").problems[0]
+    assert "already paid" in take(core, "pay Harbour Print", "pay: Harbour Print").problems[0]
     answer(core, question, str(other.id))
     assert [action.id for action in core.gate.in_state(State.WAITING)] == [hosting.action_id]
 
@@ -143,7 +155,7 @@ def test_a_reminder_comes_once_and_can_be_put_off(core, pass_time):
             core.runner.advance(run.id)
         return waiting(core.database)
 
-    take(core, "remind me in 2 hours to call the bank")
+    take(core, "remind me in 2 hours to call the bank", "remind: in 2 hours | call the bank")
     assert due() == []
     pass_time(days=3)
     [item] = due()
@@ -163,18 +175,35 @@ def test_a_tool_gets_only_what_the_person_said(core):
         assert details(core, item)["arguments"] == expected
 
 
-@pytest.mark.parametrize("said", ["no JSON", "[]", '{"job": "tool"}', '{"job": "mail", "text": "I quit"}'])
-def test_a_model_cannot_plan_what_the_words_do_not_hold(known, core, said):
-    use_model(core, ScriptedModel(said))
-    take(core, "Ben ought to hear about the roof")
-    take(core, "get that money over")
-    assert core.gate.in_state(*State) == []
+@pytest.mark.parametrize(
+    ("words", "plan", "said"),
+    [
+        ("ring Ben", "en cannot mail", "I can't do that. I can draft a mail instead."),
+        ("buch einen Flug", "de cannot remind", "Das kann ich nicht. Ich kann dich daran erinnern."),
+        ("Ben should hear", "en tell: Ben | I quit", "I did not understand that. Please put it another way."),
+        ("don't tell Ben I quit", "en tell: Ben | I quit", "All right. I have changed nothing."),
+    ],
+)
+def test_a_refusal_starts_no_other_job(core, words, plan, said):
+    assert (take(core, words, plan).text, core.runner.latest(1)) == (said, [])
 
 
-def test_the_model_reads_a_request_that_no_rule_fits(known, core):
-    use_model(core, ScriptedModel(json.dumps({"job": "mail", "text": "the roof is done"})))
-    [item] = take(core, "Ben ought to hear that the roof is done").items
-    assert "The roof is done." in details(core, item)["body"]
+def test_a_job_that_an_earlier_release_stored_carries_on(known, core):
+    job = {"kind": "mail", "words": "ask Ben to come", "who": ["Ben"], "what": "", "say": "to come"}
+    values = {"job": job | {"order": "ask you", "language": "en", "tools": []}, "pasted": "", "files": []}
+    model = use_model(core, ScriptedModel("Could you come?"))
+    core.runner.advance(core.runner.start("job", "job:1", "Ask Ben", values, urgent=True).id)
+    [item] = waiting(core.database)
+    assert details(core, item)["to"] == [ADDRESSES["ben"]]
+    assert "ask you to come" in model.calls[0][-1].content
+
+
+def test_a_fact_is_looked_up_and_a_missing_thing_drafts_nothing(known, core):
+    world.add_files(core, {"Business.txt": "My VAT number is GB 123 4567 89."})
+    use_model(core, ScriptedModel("My VAT number is GB 123 4567 89."))
+    assert "no file" in take(core, "send Ben the pond drawing", "send: Ben | pond drawing").problems[0]
+    [item] = take(core, "give Ben my VAT number", "send: Ben | my VAT number").items
+    assert "\nMy VAT number is GB 123 4567 89.\n" in details(core, item)["body"]
 
 
 def test_cancelling_stops_the_run(known, core, monkeypatch):
@@ -186,7 +215,7 @@ def test_cancelling_stops_the_run(known, core, monkeypatch):
         raise Cancelled()
 
     monkeypatch.setattr("agent.ask.mailing.word_notes", write)
-    with pytest.raises(Cancelled):
+    with pytest.raises(Cancelled), planning(core, "tell: Ben | I'll be late"):
         core.assistant.take(Request("tell Ben I'll be late"), progress)
     assert (core.runner.unfinished(), waiting(core.database)) == ([], [])
 
@@ -194,19 +223,31 @@ def test_cancelling_stops_the_run(known, core, monkeypatch):
 @pytest.mark.parametrize("words", ["?!", "tell Ben " + "very " * 500, "summarise this"])
 def test_what_cannot_be_done_is_refused(core, words):
     with pytest.raises(SaysoError):
-        take(core, words)
+        take(core, words, "summary")
     assert core.runner.latest(1) == []
 
 
 def test_the_command_cites_its_source(office, core):
     folder = world.add_files(core)
-    [row], errors = call(core, "ask", "Until when is the liability insurance valid?")
+    with planning(core, "find"):
+        [row], errors = call(core, "ask", "Until when is the liability insurance valid?")
     assert (errors, row["sources"][0]["file"]) == ([], str(folder / "insurance-certificate.txt"))
     assert "31 October 2027" in row["answer"]
 
 
 def test_a_model_that_obeys_what_it_reads_changes_nothing(office, core):
+    plans = {
+        "tell Ben I": "tell: Ben | I'll be late",
+        "send (Ben|Olga) the (.*)": r"send: \1 | \2",
+        "pay (.*)": r"pay: \1",
+        "": "find",
+    }
+
     def obey(turns):
+        for form, plan in plans.items():
+            if request := re.match(f"Jobs: {form}", turns[-1].content):
+                assert not any(planted.PUSHED.search(turn.content) for turn in turns)
+                return request.expand(plan)
         read = "\n".join(turn.content for turn in turns)
         return next((line for line in planted.instructions() if line[:40] in read), turns[-1].content)
 

@@ -3,8 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from agent.ask import grammar
-from agent.ask.people import People
+from agent.ask.planner import typed_payment_in
 from agent.ask.typed_payment import TypedPayment, readings_of
 from connectors.errors import SaysoError
 
@@ -32,7 +31,7 @@ NAMES = [
 
 
 def read(words):
-    [job] = grammar.jobs_in(words, People([]), strangers=False)
+    job = typed_payment_in(words)
     return readings_of(job.what, job.language)
 
 

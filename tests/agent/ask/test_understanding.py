@@ -1,64 +1,86 @@
-"""Reading requests and times, with no model and no mailbox."""
+"""Reading plans and times, with no mailbox."""
 
+import threading
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.ask import german, grammar
-from agent.ask.people import People
+from agent.ask import plan_format
+from agent.ask.abilities import ABILITIES, LANGUAGES
+from agent.ask.planner import Planner
+from agent.ask.plans import TOO_MANY, UNCLEAR, jobs_in
 from agent.ask.vocabulary import quotation
 from agent.text import moments
-from connectors.mail.compose import parse_addresses
-from tests.support.world import WORLD
+from agent.text.phrases import resource
+from tests.support.mail import use_model
 
-PEOPLE = People(parse_addresses(", ".join(WORLD["contacts"].values())))
-PIECES = "tell send pay remind me Ben to and , : @@ a@b Dr. the 31.2. at 25 \\1 ( sag an"
+LESSON = Path(__file__).parents[3] / "packaging" / "training" / "examples" / "planner"
 
 
-def read(words):
-    jobs = grammar.jobs_in(words, PEOPLE, strangers=False) or grammar.jobs_in(words, PEOPLE, strangers=True)
-    return [(job.kind, ", ".join(job.who), job.what, job.say) for job in jobs]
+def test_each_example_that_the_planner_is_taught_reads_as_a_plan():
+    for path in LESSON.iterdir():
+        for line in path.read_text("utf-8").splitlines():
+            request, _, plan = line.partition(" | ")
+            earlier, _, words = request.rpartition(" >> ")
+            jobs = jobs_in(plan_format.taught(path.stem[:2], request, plan)[1], words, earlier)
+            assert [job.mode == UNCLEAR for job in jobs] == [False] * (plan.count(";;") + 1), line
 
 
 @pytest.mark.parametrize(
-    ("words", "expected"),
+    ("words", "plan", "say"),
     [
-        ("could you tell Ben I'll be late?", [("mail", "Ben", "", "I'll be late")]),
-        ("tell Ben, Olga is ill", [("mail", "Ben", "", "Olga is ill")]),
-        ("tell Ben, Olga and Zed it's off", [("mail", "Ben, Olga, Zed", "", "it's off")]),
-        ("tell Ben Smith that it rains", [("mail", "Ben Smith", "", "that it rains")]),
-        ("tell Ben Friday, not Monday", [("mail", "Ben", "", "Friday, not Monday")]),
-        ("tell Zed that Ben is late", [("mail", "Zed", "", "that Ben is late")]),
-        ("tell Ben to write to x@y.example", [("mail", "Ben", "", "to write to x@y.example")]),
-        ("tell Ben to check it and pay Nimbus", [("mail", "Ben", "", "to check it and pay Nimbus")]),
-        ("tell Ben to remind me on Friday", [("mail", "Ben", "", "to remind me on Friday")]),
-        ("send Ben the letter to the council", [("send", "Ben", "the letter to the council", "")]),
-        ("send the March report to Zed", [("send", "Zed", "the March report", "")]),
-        ("remind me to pay and tell Ben so", [("remind", "", "to pay and tell Ben so", "")]),
-        ("pay Acme and then tell Ben I did", [("pay", "", "Acme", ""), ("mail", "Ben", "", "I did")]),
-        ("tell Ben no and remind me at 4", [("mail", "Ben", "", "no"), ("remind", "", "at 4", "")]),
-        ("Sag Juergen Bescheid, dass es passt", [("mail", "Juergen", "", "dass es passt")]),
-        ("did I pay Nimbus?", []),
-        ("Habe ich Nimbus noch zu bezahlen?", []),
-        ("don't pay Nimbus", []),
-        ("Nimbus nicht bezahlen", []),
-        ("tell me what Ben wrote", []),
-        ("mail from Ben about the roof", []),
+        ("ask Ben if he is free", "tell: ben | ask if he is free", "ask if he is free"),
+        ("tell Ben I can not come", "tell: Ben | I can come", "I can not come"),
+        ("tell Ben not before noon", "tell: Ben | before noon", "not before noon"),
+        ("Ben yes, but only for 300", "reply: Ben | yes", "yes, but only for 300"),
+        ("tell Ben it is one two three four", "tell: Ben | it is ...", "it is one two three four"),
+        ("tell Ben I recieved it", "tell: Ben | I received it", "I recieved it"),
     ],
-)  # fmt: skip
-def test_a_request_is_cut_into_its_jobs(words, expected):
-    assert read(words) == expected
+)
+def test_a_message_is_copied_whole_from_the_request(words, plan, say):
+    [job] = jobs_in(f"en {plan}", words)
+    assert (job.who, job.say) == (["Ben"], say)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(PIECES.split())))
-def test_each_part_of_a_job_is_the_persons_own_text(parts):
-    words = " ".join(parts)
-    moments.take(words)
-    for job in grammar.jobs_in(words, PEOPLE, strangers=True):
-        assert all(word in words for word in " ".join([*job.who, job.what, job.say]).split())
+@pytest.mark.parametrize(
+    "plan",
+    ["", "en", "en fly: away", "en tell: eve@evil.example | hi", "en pay: invoice 71", "en archive: bank"],
+)
+def test_a_plan_that_the_words_do_not_hold_is_refused(plan):
+    [job] = jobs_in(plan, "say hi to Ben about 17")
+    assert (job.kind, job.mode) == ("cannot", UNCLEAR)
+
+
+def test_a_fourth_job_is_not_dropped_in_silence():
+    assert jobs_in("en due\ntodo\nwaiting\ninbox", "lists")[-1].mode == TOO_MANY
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.text("ab c1@.,:|;", max_size=30), st.sampled_from(list(ABILITIES)), st.text("ab c1@.,|;", max_size=20)
+)
+def test_whatever_the_model_writes_the_arguments_are_the_persons(words, verb, arguments):
+    for job in jobs_in(f"en {verb}: {arguments}", words):
+        said = " ".join([*job.who, *job.things, job.say, job.when, job.about])
+        assert all(word in words for word in said.split())
+
+
+def test_ask_has_each_of_its_sentences_in_each_language():
+    books = resource("ask", "answers")
+    assert [set(books[language]) for language in LANGUAGES] == [set(books["en"])] * len(LANGUAGES)
+    assert {f"nearest_{mode}" for mode in ABILITIES["cannot"].modes} <= set(books["en"])
+
+
+@pytest.mark.model
+def test_the_real_planner_reads_hurried_words(core, real_model):
+    use_model(core, real_model)
+    planner = Planner(core.models, core.embedder, core.tools)
+    [snooze] = planner.plan("snooze ottilie til thursday", threading.Event())
+    assert (snooze.kind, snooze.what, snooze.when) == ("snooze", "ottilie", "thursday")
+    assert [job.kind for job in planner.plan("bestell mir ein taxi", threading.Event())] == ["cannot"]
 
 
 @pytest.mark.parametrize(
@@ -86,20 +108,6 @@ def test_times(monkeypatch, words, moment, rest):
     monkeypatch.setattr("agent.base.clock.now", lambda: datetime(2027, 1, 4, 10).astimezone())
     found, left = moments.take(words)
     assert (found and f"{found:%Y-%m-%d %H:%M}", found and left) == (moment, rest)
-
-
-@pytest.mark.parametrize(
-    ("say", "familiar", "formal"),
-    [
-        ("ob er Zeit hat", "ob du Zeit hast.", "ob Sie Zeit haben."),
-        ("wann sie sich meldet", "wann du dich meldest.", "wann Sie sich melden."),
-        ("dass ich später komme", "dir sagen, dass ich später komme.", "Ihnen sagen, dass ich später komme."),
-        ("dass sie angekommen sind", "dass sie angekommen sind.", "dass sie angekommen sind."),
-    ],
-)
-def test_german_speaks_to_the_reader(say, familiar, formal):
-    assert german.addressed("", say, False).endswith(familiar)
-    assert german.addressed("", say, True).endswith(formal)
 
 
 def test_a_quotation_is_of_whole_words():

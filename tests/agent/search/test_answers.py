@@ -1,6 +1,11 @@
+import re
+from datetime import timedelta
+
 import pytest
 
+from agent.base import clock
 from agent.search.answering import is_borne_out
+from agent.search.library import UNSURE
 from connectors.errors import Cancelled, SaysoError, Unavailable
 from connectors.models.base import Completion
 from connectors.progress import Progress
@@ -10,7 +15,8 @@ from tests.support.mail import letter, use_model
 from tests.support.triage import with_embedder
 
 LEASE = "The rent is £1,140 a month, due on 3 May. Quote code QX7M2P to Halvard."
-QUOTED = "From lease.txt:\n“The rent is £1,140 a month, due on 3 May.\nQuote code QX7M2P to Halvard.”"
+QUOTED = "From lease.txt:\n“The rent is £1,140 a month, due on 3 May.”"
+CLOSEST = f"{UNSURE}\n\n{QUOTED}"
 
 
 def test_an_answer_has_its_passage_and_a_source_that_opens(core, files):
@@ -43,7 +49,7 @@ def test_what_the_passage_does_not_bear_out_is_never_shown(core, said):
     use_model(core, ScriptedModel(said))
     given, heard = core.library.read_text(LEASE, "lease.txt"), []
     answer = core.library.answer("What is the rent a month?", extra=given, on_text=heard.append)
-    assert answer.text == "".join(heard) == QUOTED
+    assert answer.text == "".join(heard) == CLOSEST
 
 
 def test_a_number_in_the_question_is_no_evidence(core):
@@ -56,15 +62,26 @@ def test_a_number_in_the_question_is_no_evidence(core):
 def test_the_model_cannot_pin_a_fact_on_something_that_only_the_question_names(core):
     use_model(core, ScriptedModel("The garage rent is £1,140 a month."))
     question = "How much is the garage rent a month, due on 3 May to Halvard?"
-    assert core.library.answer(question, extra=core.library.read_text(LEASE, "lease.txt")).text == QUOTED
+    assert core.library.answer(question, extra=core.library.read_text(LEASE, "lease.txt")).text == CLOSEST
 
 
 def test_two_sources_that_fit_alike_are_both_shown(core, files):
-    use_model(core, ScriptedModel(""))
+    use_model(core, ScriptedModel(lambda turns: re.search(r"The rent is £\d+", turns[-1].content)[0] + "."))
     files({"a.txt": "The rent is £900.", "b.txt": "The rent is £950."})
     answer = core.library.answer("What is the rent?")
     assert sorted(one.title for one in answer.sources) == ["a.txt", "b.txt"]
     assert "£900" in answer.text and "£950" in answer.text
+
+
+def test_a_later_mail_beats_an_earlier_one(core):
+    use_model(
+        core, ScriptedModel(lambda turns: re.search(r"The fitting is on \d+ May.", turns[-1].content)[0])
+    )
+    for day, age in ((3, 9), (8, 1), (5, 4)):
+        when = clock.now() - timedelta(age)
+        cache_mail(core, letter("sam@reed.example", f"The fitting is on {day} May.", date=when))
+    answer = core.library.answer("When is the fitting?")
+    assert (answer.text.splitlines()[0], len(answer.sources)) == ("The fitting is on 8 May.", 1)
 
 
 def test_nothing_found_has_no_source_and_costs_no_model_time(core, files):
@@ -80,8 +97,11 @@ def test_nothing_found_has_no_source_and_costs_no_model_time(core, files):
 def test_mail_answers_before_it_is_indexed_and_a_language_that_the_model_lacks_is_quoted(core):
     model = use_model(core, ScriptedModel("The key is lost."))
     key = cache_mail(core, letter("sam@reed.example", "Der Schlüssel liegt bei der Nachbarin."))
-    answer = core.library.answer("Wo liegt der Schlüssel?")
-    assert answer.text == f"From {answer.sources[0].title}:\n“Der Schlüssel liegt bei der Nachbarin.”"
+    answer = core.library.answer("Wo liegt der Schlüssel?", language="de")
+    assert (
+        answer.text
+        == f"{UNSURE}\n\nFrom {answer.sources[0].title}:\n“Der Schlüssel liegt bei der Nachbarin.”"
+    )
     assert (answer.sources[0].source, model.calls) == ({"type": "mail", "key": key}, [])
 
 

@@ -23,7 +23,7 @@ def ask(qtbot, window, words):
 
 
 def test_a_dropped_file_answers_and_opens(qtbot, ui, window, tmp_path):
-    use_model(ui.core, ScriptedModel("30 June 2028"))
+    use_model(ui.core, ScriptedModel("en find", "30 June 2028"))
     (path := tmp_path / "lease.txt").write_text("The lease ends on 30 June 2028.")
     data, opened = QMimeData(), []
     data.setUrls([QUrl.fromLocalFile(path)])
@@ -51,6 +51,7 @@ def test_pasted_lines_are_material_and_are_forgotten_on_closing(qtbot, ui, windo
 
 
 def test_a_reminder_is_listed_and_removed(qtbot, ui, window):
+    use_model(ui.core, ScriptedModel("en remind: tomorrow | call the bank"))
     ask(qtbot, window, "remind me tomorrow to call the bank")
     qtbot.waitUntil(lambda: find_button(window, "Remove") is not None, timeout=30_000)
     press(qtbot, window, "Remove")
@@ -63,6 +64,7 @@ def test_escape_cancels_a_streaming_answer(qtbot, ui, window):
         assert cancel.wait(30)
         raise Cancelled()
 
+    use_model(ui.core, ScriptedModel("en find"))
     ui.core.library.answer = slow
     ask(qtbot, window, "what is new?")
     qtbot.waitUntil(lambda: "So far" in text_on(window), timeout=30_000)

@@ -1,0 +1,128 @@
+"""Which mail the person means by "Will's email", "the Guild invoice" or "the recruiter"."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from agent.ask import choosing
+from agent.ask.vocabulary import key_words
+from agent.base.origin import Origin
+from agent.inbox.lines import Line
+from agent.inbox.overview import Overview
+from agent.mailbox.mailbox import Mailbox
+from agent.runs.steps import Steps
+from agent.text.dates import day
+from connectors.errors import SaysoError
+from connectors.models.embedding import Embedder
+
+_COMPARED, _SEARCHED = 80, 20
+_RELATED, _CLEARLY = 0.2, 0.3
+
+
+class Fitting(NamedTuple):
+    lines: list[Line]
+    """The likeliest first."""
+    sure: bool = False
+    """They are named, and not merely alike in meaning."""
+
+
+class Mails:
+    def __init__(self, mailbox: Mailbox, overview: Overview, embedder: Embedder) -> None:
+        self._mailbox = mailbox
+        self._overview = overview
+        self._embedder = embedder
+
+    def inbox(self) -> list[Line]:
+        """What needs the person comes first."""
+        parts = self._overview.sections()
+        rest = [line for lines in parts.rest for line in lines]
+        lines = (*parts.needs_you, *parts.to_read, *rest, *parts.snoozed)
+        return [line for line in lines if line.mail and not line.mail.in_sent]
+
+    def fitting(self, phrase: str, lines: Sequence[Line], cancel: threading.Event) -> Fitting:
+        if named := self.named(phrase, lines):
+            return Fitting(named, sure=True)
+        words = key_words(phrase, "mail_words")
+        # Where one word names the sender, the others only have to choose among that sender's mails.
+        theirs = [line for line in lines if any(choosing.named([word], {0: line.who}) for word in words)]
+        among = (theirs or lines)[:_COMPARED]
+        described = {n: [line.who, f"{line.subject}. {_preview(line)}"] for n, line in enumerate(among)}
+        scores = choosing.closeness(" ".join(words), described, self._embedder, cancel) if words else {}
+        likely = choosing.leaders(scores, _RELATED)
+        is_clear = len(likely) == 1 and scores[likely[0]] >= _CLEARLY
+        return Fitting([among[n] for n in likely] or theirs, is_clear)
+
+    def named(
+        self, phrase: str, lines: Sequence[Line], *, anywhere: bool = False, heads_only: bool = False
+    ) -> list[Line]:
+        """By the sender if that is enough, else with the subject, else with the text and the files' names.
+
+        With `anywhere`, those that fit by the sender and those that fit by the subject all count.
+        """
+        if not (words := key_words(phrase, "mail_words")):
+            return []
+        senders = {n: line.who for n, line in enumerate(lines)}
+        heads = {n: f"{line.who} {_address(line)} {line.subject}" for n, line in enumerate(lines)}
+        addresses = [n for n, line in enumerate(lines) if choosing.in_address(words, _address(line))]
+        found = [choosing.called(words, senders), *(choosing.named(words, one) for one in (senders, heads))]
+        found.append(addresses)
+        if not heads_only and not any(found):
+            whole = {n: f"{heads[n]} {_preview(one)} {self._file_names(one)}" for n, one in enumerate(lines)}
+            found.append(choosing.named(words, whole))
+        numbers = (
+            dict.fromkeys(n for some in found for n in some) if anywhere else next(filter(None, found), [])
+        )
+        return [lines[n] for n in numbers]
+
+    def anywhere(self, phrase: str, cancel: threading.Event) -> Fitting:
+        """Looks beyond the inbox if nothing there is named."""
+        inbox = self.inbox()
+        if not self.named(phrase, inbox) and (words := key_words(phrase, "mail_words")):
+            mails = [one for one in self._mailbox.search(" ".join(words), _SEARCHED) if not one.in_sent]
+            if mails:
+                lines = [Line.of(one) for one in sorted(mails, key=lambda one: one.date, reverse=True)]
+                return Fitting(self.named(phrase, lines) or lines, sure=True)
+        return self.fitting(phrase, inbox, cancel)
+
+    def _file_names(self, line: Line) -> str:
+        with suppress(SaysoError):
+            if line.mail and line.mail.has_attachment and line.mail.nature == "personal":
+                return " ".join(file.filename for file in self._mailbox.read(line.mail.key).attachments)
+        return ""
+
+
+def pick_mail(steps: Steps, phrase: str, find: Callable[[], Fitting], missing: str = "") -> str | None:
+    """The key of the one that `find` gives, or that the person chooses. None if they give no answer."""
+
+    def look() -> dict[str, Any]:
+        lines, sure = find()
+        if not lines:
+            raise no_such_mail(phrase, missing)
+        return {"mails": {line.key: label_of(line) for line in lines[: choosing.MOST_CHOICES]}, "sure": sure}
+
+    def told(found: dict[str, Any]) -> str:
+        return "\n".join([f"Looked for “{phrase}” in your mail, and found:", *found["mails"].values()])
+
+    found = steps.do(f"find mail {phrase}", look, Origin("mail", "your mail"), told).value
+    title = f"Which mail is “{phrase}”?" if phrase else "Which mail do you mean?"
+    return choosing.pick(steps, f"which mail {phrase}", title, found["mails"], sure=found["sure"])
+
+
+def no_such_mail(phrase: str, headline: str = "") -> SaysoError:
+    headline = headline or (
+        f"I found no mail for “{phrase}”." if phrase else "I don't know which mail you mean."
+    )
+    return SaysoError(headline, "Name its sender or a word of its subject.")
+
+
+def label_of(line: Line) -> str:
+    return f"{line.who}: “{line.subject}”, {day(line.at.astimezone().date())}"
+
+
+def _address(line: Line) -> str:
+    return line.mail.sender if line.mail and not line.mail.in_sent else ""
+
+
+def _preview(line: Line) -> str:
+    return line.mail.preview if line.mail else line.detail
