@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -27,7 +26,7 @@ from agent.store.tables import Action, Question, QuestionState, Run, RunState
 from agent.store.triage import SortedMail
 from agent.text.moments import take
 
-PAGE = 400
+PAGE = 200
 """How many of the newest mails are listed at first. What needs the person is listed however old it is."""
 _MOST_CHECKED = 25
 """Checking a bill takes a moment. The dialog checks each one in any case."""
@@ -103,19 +102,21 @@ class Overview:
         with self._cache.read() as session:
             for one in session.exec(select(Recipient).where(col(Recipient.mail_id).in_(sent))):
                 names[one.mail_id].append(one.name or one.address)
-        return [
-            replace(Line.of(mail), who=f"To {', '.join(names[mail.id])}")
-            if mail.id in names
-            else Line.of(mail)
-            for mail in mails
-        ]
+        lines = {mail.key: Line.of(mail) for mail in mails}
+        for mail in mails:
+            if mail.id in names:
+                lines[mail.key].who = f"To {', '.join(names[mail.id])}"
+        return list((lines | {one.key: one for one in self._queued({}, {}) if one.key in lines}).values())
 
     def _newest(self, limit: int) -> list[StoredMail]:
-        mails: list[StoredMail] = []
+        """As plain rows with a mail's fields, which load and are freed several times as fast."""
+        mails: list[Any] = []
         with self._cache.read() as session:
             for account in self._accounts.all():  # each by itself, as the index is
                 query = select(StoredMail).where(text("in_inbox = 1"), StoredMail.account_id == account.id)
-                mails += session.exec(query.order_by(col(StoredMail.arrived).desc()).limit(limit))
+                mails += session.connection().execute(
+                    query.order_by(col(StoredMail.arrived).desc()).limit(limit)
+                )
         return sorted(mails, key=lambda mail: (mail.arrived, mail.id), reverse=True)[:limit]
 
     def _conversations(self, mails: list[StoredMail]) -> dict[str, Line]:

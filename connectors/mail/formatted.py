@@ -19,8 +19,8 @@ from connectors.mail.message import UnreadableMail
 from connectors.mail.styles import read_style
 from connectors.visible import visible
 
-MOST_TEXT = 40_000
-_LARGEST_HTML, _DEEPEST, _MOST_TAGS, _MOST_PICTURES, _MOST_INDENTS = 600_000, 120, 2500, 20, 4
+MOST_TEXT, MOST_LINES = 40_000, 1000
+_LARGEST_HTML, _DEEPEST, _MOST_TAGS, _MOST_PICTURES, _MOST_INDENTS = 600_000, 120, 1500, 20, 4
 _MOST_COLUMNS, _MOST_CELLS = 8, 400
 _INLINE = {"b": "b", "strong": "b", "i": "i", "em": "i", "u": "u", "s": "s", "del": "s", "code": "code"}
 _BLOCKS = {
@@ -79,6 +79,7 @@ class Formatted:
     """Under the `src` that names them."""
     from_the_web: int = 0
     """How many pictures were left out."""
+    is_cut: bool = False
     has_more: bool = False
     """Whether quoted mail was folded away."""
 
@@ -108,20 +109,24 @@ def from_html(raw: bytes, *, folded: bool) -> Formatted | None:
         )
         if writer.letters or writer.pictures:
             pictures = {name: attached[name].content for name in writer.pictures}
-            return Formatted(html, pictures, writer.from_the_web, bool(quotes))
+            return Formatted(html, pictures, writer.from_the_web, has_more=bool(quotes))
     return None
 
 
 def from_text(text: str) -> Formatted:
     """Plain text, with each web address as a short link."""
-    pieces, start, text = [], 0, text[:MOST_TEXT]
+    whole, pieces, start = text, [], 0
+    text = "\n".join(whole[:MOST_TEXT].split("\n")[:MOST_LINES])
     for found in _LINK.finditer(text):
         address = found[1] or found[2]
         label = address.partition("://")[2].rstrip("/")
         label = label if len(label) <= 50 else f"{_site(address)}/…"
         pieces += [_words(text[start : found.start()]), f'<a href="{escape(address)}">{_words(label)}</a>']
         start = found.end()
-    return Formatted(f'<div style="white-space: pre-wrap">{"".join(pieces)}{_words(text[start:])}</div>')
+    return Formatted(
+        f'<div style="white-space: pre-wrap">{"".join(pieces)}{_words(text[start:])}</div>',
+        is_cut=text != whole,
+    )
 
 
 class _TooMuch(Exception):
@@ -162,7 +167,7 @@ class _Writer:
         if tag == "table" and (rows := _rows_of_data(node)):
             cells = (
                 "".join(
-                    self._counted(f"<td>{self.children(cell, depth, _MOST_INDENTS, 'left')}</td>")
+                    self._counted(f"<td>{self.children(cell, depth, _MOST_INDENTS, 'left')}</td>", tags=3)
                     for cell in row
                 )
                 for row in rows
@@ -182,6 +187,8 @@ class _Writer:
             inner = self._counted(f"<b>{inner}</b>")
         if tag in _INLINE or (tag in _INDENTS and indents < _MOST_INDENTS):
             return self._counted("<{0}>{1}</{0}>".format(_INLINE.get(tag, tag), inner))
+        if tag == "pre":
+            self._counted("", tags=inner.count("\n") + len(inner) // 80)
         if tag in _BLOCKS or (tag in _LINES | _INDENTS and is_innermost):
             name = _BLOCKS.get(tag, "p" if tag in ("td", "th") else "div")
             if name in ("p", "div") and is_innermost and (style.size or 0) >= 20:

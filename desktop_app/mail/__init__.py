@@ -1,1 +1,1 @@
-"""The parts of the Mail page."""
+"""The parts of the Inbox page."""

@@ -124,7 +124,9 @@ class Body(QTextBrowser):
             QToolTip.hideText()
             return
         # Encoded, so that a look-alike letter shows, and without what stands before an "@".
-        real = bytes(address.adjusted(QUrl.UrlFormattingOption.RemoveUserInfo).toEncoded().data()).decode()  # type: ignore[arg-type]
+        address = QUrl(address)
+        address.setUserInfo("")
+        real = bytes(address.toEncoded().data()).decode().replace("://@", "://", 1)
         place = QCursor.pos() if self.underMouse() else self.mapToGlobal(self.cursorRect().bottomLeft())
         QToolTip.showText(place, tooltip(one_line(real, 160)), self)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from agent.base import clock
@@ -22,6 +23,9 @@ _WIDEST = 720
 
 
 class Day(QWidget):
+    started = Signal()
+    """The person wants to go through what waits."""
+
     def __init__(self, summaries: Summaries, navigation: Navigation, watcher: Watcher) -> None:
         super().__init__()
         self._navigation = navigation
@@ -78,7 +82,7 @@ class Day(QWidget):
         )
 
     def _begin(self) -> None:
-        self._navigation.review() if self._has_account else self._navigation.welcome()
+        self.started.emit() if self._has_account else self._navigation.welcome()
 
     def _show(self, summary: Summary) -> None:
         self._error.say("")

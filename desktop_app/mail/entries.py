@@ -98,4 +98,4 @@ def of_inbox(sections: Sections, unfolded: Collection[str], hidden: Collection[s
 
 
 def _more(has_more: bool) -> list[Entry]:
-    return [Entry("more", "more", text="Fetching older mail…")] if has_more else []
+    return [Entry("more", "more", text="Show older mail")] if has_more else []

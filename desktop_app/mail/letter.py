@@ -56,7 +56,7 @@ class Letter(QWidget):
             self._more = button("Show quoted text and signature", self._unfold)
             self._more.setProperty("role", "link")
             parts.addLayout(row(self._more, None))
-        if len(mail.text) > MOST_TEXT:
+        if prepared.short.is_cut or (prepared.whole and prepared.whole.is_cut):
             parts.addWidget(Banner("This mail is very long. Your usual mail program shows the rest."))
         if mail.damaged:
             parts.addWidget(Banner(one_line(f"Arrived damaged: {', '.join(mail.damaged)}"), "warning"))

@@ -24,11 +24,9 @@ class _Model(QAbstractListModel):
         return 0 if parent.isValid() else len(self._painter.entries)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return (
-            _CHOOSABLE
-            if index.isValid() and self._painter.entries[index.row()].lines
-            else Qt.ItemFlag.NoItemFlags
-        )
+        if not index.isValid() or (kind := self._painter.entries[index.row()].kind) == "heading":
+            return Qt.ItemFlag.NoItemFlags
+        return Qt.ItemFlag.ItemIsEnabled if kind == "more" else _CHOOSABLE
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         if role != Qt.ItemDataRole.AccessibleTextRole:
@@ -45,6 +43,7 @@ class _Model(QAbstractListModel):
 class MailList(QTableView):
     chosen = Signal()
     """The selection has changed."""
+    wants_more = Signal()
 
     def __init__(self) -> None:
         super().__init__(showGrid=False)
@@ -66,6 +65,10 @@ class MailList(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(row_height("mail"))
+        self.verticalScrollBar().valueChanged.connect(self._on_scroll)
+        self.clicked.connect(
+            lambda index: self.entries[index.row()].kind == "more" and self.wants_more.emit()
+        )
         self.selectionModel().selectionChanged.connect(
             lambda: None if self._refilling else self.chosen.emit()
         )
@@ -99,6 +102,8 @@ class MailList(QTableView):
         )
         if (number := next((n for n in numbers if self.entries[n].lines), None)) is not None:
             self._go_to(number)
+        elif by > 0:
+            self.wants_more.emit()
 
     def show_entries(self, entries: Sequence[Entry], *, same_list: bool) -> None:
         """Keeps the selection. If what was chosen has left its place, what came after it is chosen."""
@@ -123,6 +128,10 @@ class MailList(QTableView):
         self.verticalScrollBar().setValue(place if same_list else 0)
         self._refilling = False
         self.chosen.emit()
+
+    def _on_scroll(self, place: int) -> None:
+        if not self._refilling and place >= self.verticalScrollBar().maximum() - 2 * self.height():
+            self.wants_more.emit()
 
     def _select(self, numbers: list[int]) -> None:
         selection = QItemSelection()

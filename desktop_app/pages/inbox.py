@@ -42,6 +42,7 @@ class InboxPage(QWidget):
     ) -> None:
         super().__init__()
         self._marking, self.reader, self._day, self.files = parts.marking, reader, day, files
+        self._navigation = parts.navigation
         self._wanted = Wanted()
         self._listing = Listing(self._wanted)
         self._to_choose: str | None = None
@@ -62,7 +63,7 @@ class InboxPage(QWidget):
         watcher.watch(self, {"seen", "mail"}, self._marking.unread, self._show_unread)
         watcher.watch(self, {"flags"}, parts.mail_actions.flagged, self._show_flags)
         self._connect()
-        self._bind_keys(parts)
+        self._bind_keys()
         self.setFocusProxy(self.list)
 
     def reveal(self, key: str) -> None:
@@ -98,13 +99,14 @@ class InboxPage(QWidget):
         self.head.asked.connect(
             lambda view, query: self._want(view=view, query=query, limit=PAGE, pinned=None)
         )
+        self._day.started.connect(self._go_through)
         self.head.left.connect(self._to_results)
         self.list.chosen.connect(self._show_chosen)
         self.list.clicked.connect(lambda: self._fold(None))
         self.list.doubleClicked.connect(
             lambda index: None if self.list.entries[index.row()].count else self._proceed()
         )
-        self.list.verticalScrollBar().valueChanged.connect(self._more_near_the_end)
+        self.list.wants_more.connect(self._load_more)
         # Otherwise Delete, pressed on a file, would mean the mail that was chosen before.
         self.files.list.selected.connect(lambda path: self.list.clearSelection() if path else None)
         self.files.failed.connect(self.toast.error)
@@ -115,7 +117,7 @@ class InboxPage(QWidget):
         self.commands.leaving.connect(self._hide)
         self.commands.settled.connect(self._loader.reload)
 
-    def _bind_keys(self, parts: ActionParts) -> None:
+    def _bind_keys(self) -> None:
         for keys, by in (("J", 1), ("K", -1)):
             on_key(self, keys, partial(self._step, by), repeats=True)
         for keys, by in (("Down", 1), ("Up", -1)):
@@ -130,7 +132,7 @@ class InboxPage(QWidget):
         ):
             on_key(self.list, keys, act)
         on_key(self, "Esc", self._back)
-        on_key(self, "G", parts.navigation.review)
+        on_key(self, "G", self._go_through)
         on_key(self, "V", self.head.offer_views)
 
     def _want(self, **changes: Any) -> None:
@@ -138,14 +140,10 @@ class InboxPage(QWidget):
         self._loader.reload()
         self.files.look_for(self._wanted.query)
 
-    def _more_near_the_end(self, place: int) -> None:
-        near_end = 0 < place >= self.list.verticalScrollBar().maximum() - 2 * self.list.height()
-        if (
-            near_end
-            and self.list.entries[-1].kind == "more"
-            and self._listing.wanted.limit == self._wanted.limit
-        ):
-            self._want(limit=self._wanted.limit + PAGE)
+    def _load_more(self) -> None:
+        has_more = any(entry.kind == "more" for entry in self.list.entries[-1:])
+        if has_more and self._listing.wanted.limit == self._wanted.limit:
+            self._want(limit=self._wanted.limit + max(PAGE, self._wanted.limit // 4))
 
     def _show(self, listing: Listing) -> None:
         before, wanted = self._listing.wanted, listing.wanted
@@ -171,9 +169,6 @@ class InboxPage(QWidget):
         self.list.show_entries(rows, same_list=same_list)
         self._empty.setVisible(not rows)
         self.list.setMaximumHeight(2**20 if rows else 0)  # not hidden, so that it keeps the focus
-        self._more_near_the_end(
-            self.list.verticalScrollBar().maximum() or 1 if len(rows) < 30 and rows else 0
-        )
 
     def _hide(self, keys: list[str]) -> None:
         self._leaving.update(keys)
@@ -220,6 +215,12 @@ class InboxPage(QWidget):
             self.commands.proceed(chosen[0].lines[0])
         else:
             self.reader.setFocus()
+
+    def _go_through(self) -> None:
+        sections = self._listing.sections
+        self._navigation.review(
+            next((one.items[0] for one in sections.needs_you if one.items), None) if sections else None
+        )
 
     def _fold(self, unfold: bool | None) -> None:
         """None turns it the other way."""

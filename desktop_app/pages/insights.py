@@ -35,7 +35,9 @@ class InsightsPage(QWidget):
         self._suggestions = column(spacing=4)
         grid = QGridLayout()
         for number, chart in enumerate(self.charts):
-            framed = card(heading(chart.accessibleName(), 1.0), chart, margin=10)
+            inside = column(heading(chart.accessibleName(), 1.0), chart)
+            inside.setStretch(1, 1)
+            framed = card(inside)
             grid.addWidget(framed, number // 2, number % 2, 1, 2 if chart is self.charts[-1] else 1)
         content, error = QWidget(), Banner()
         column(self._suggestions, grid, on=content)

@@ -19,7 +19,6 @@ from desktop_app.widgets.basic import (
     Label,
     Part,
     button,
-    card,
     column,
     fit_to_screen,
     heading,
@@ -78,7 +77,7 @@ class Wizard(QDialog):
     def _go(self, focus: QWidget, *parts: Part, buttons: list[Part], step: int = 0) -> None:
         page = QWidget()
         counter = [Label(f"Step {step} of 3", muted=True)] if step and self._first_run else []
-        column(*counter, *parts, row(*buttons), on=page, spacing=theme.GAP)
+        column(*counter, *parts, row(*buttons), on=page, spacing=12)
         self._pages.setCurrentIndex(self._pages.addWidget(page))
         focus.setFocus()
 
@@ -136,12 +135,13 @@ class Wizard(QDialog):
 
     def _sources(self, *news: QWidget) -> None:
         content = QWidget()
-        cards = [
-            card(heading(title, theme.SUBTITLE), build()) for title, build in self._parts.sources.items()
-        ]
-        column(*news, *cards, None, on=content)
+        parts = column(*news, on=content)
+        for title, build in self._parts.sources.items():
+            parts.addSpacing(theme.GAP)
+            parts.addWidget(heading(title, theme.SUBTITLE))
+            parts.addWidget(build())
+        parts.addStretch(1)
         onward = button("Continue", self._prepared, primary=True)
-        onward.setDefault(True)
         top = heading("Where may Sayso look things up?"), Label(_SOURCES, muted=True)
         later = Label("You can add these later, in Settings.", muted=True, wrap=False)
         self._go(onward, *top, scrolling(content, "Sources"), buttons=[later, None, onward], step=2)

@@ -91,7 +91,7 @@ def through_the_window(core, word):
         return until_drawn(lambda: window.open_page(title))
 
     def searching():
-        page = window.open_page("Mail")
+        page = window.open_page("Inbox")
         until_drawn(lambda: page._want(query=""))
         return until_drawn(lambda: page._want(query=word))
 
