@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from statistics import fmean
 from typing import ClassVar
 
 from sqlmodel import col, func, select
@@ -14,6 +15,7 @@ from agent.gate import audit
 from agent.gate.gate import Review
 from agent.gate.kind import Caution
 from agent.replies.rows import LATER, Option, rows_from
+from agent.search.matching import literal
 from agent.search.terms import terms_of
 from agent.store.database import Database
 from agent.store.knowledge import Guidance
@@ -29,7 +31,8 @@ GAP = re.compile(r"\[[^\W\d_][^\[\]\n]{0,30}\]")
 _LONGEST = 5000
 _MOST_SENTENCES = 24
 # Closeness of meaning, from the embedding model: unrelated up to the first, the same from the second on.
-_UNRELATED, _SAME_TOPIC = 0.35, 0.7
+_UNRELATED, _SAME_TOPIC = 0.35, 0.75
+_SHARED_WORDS = 0.25
 _SIMILAR_QUESTION, _SAME_QUESTION = 0.6, 0.8
 _WAYS_OF_ASKING = """tell remind confirm know need like want again may kindly wondering
 bitte nochmal noch mal eigentlich kurz können könnten kannst könntest sollen soll dürfen darf
@@ -101,7 +104,11 @@ class Knowledge:
         ]
         rows = self._closeness([line for _, line in wordings], probes)
         matches = [
-            Match(guidance, _score(max(row)), _has_same_things(line, asked, language))
+            Match(
+                guidance,
+                _score(max(row) + _SHARED_WORDS * _shared(line, asked)),
+                _has_same_things(line, asked, language),
+            )
             for (guidance, line), row in zip(wordings, rows, strict=True)
         ]
         return max((m for m in matches if m.score >= _WORTH_OFFERING), key=lambda m: m.score, default=None)
@@ -162,6 +169,11 @@ class Knowledge:
         self._vectors.update(zip(new, embedder.embed(new), strict=True))
         vectors = embedder.embed(probes)
         return [[similarity(self._vectors[one], probe) for probe in vectors] for one in known]
+
+
+def _shared(guideline: str, asked: str) -> float:
+    """In one trade all asks are close in meaning, and it takes their words to tell them apart."""
+    return fmean(literal(terms_of(guideline), asked) or [0])
 
 
 def _score(closeness: float) -> float:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ from connectors.mail.message import Address, Mail
 
 WordFact = Callable[[str, str], str | None]
 """From an ask and a passage. None if the passage does not answer it."""
-_WORTH_READING, _CLEAR_FACT = 0.02, 0.1
+_WORTH_READING, _CLEAR_FACT = 0.025, 0.25
+_TOLD_TO_OTHERS = 0.6
+"""What was written to somebody else may be about their own job, so it counts for less."""
 _WORTH_OFFERING, _CLEAR_FILE, _CLEAR_LEAD = 0.45, 0.65, 0.1
 _MOST_READ = 3
 _A_RIVAL = 0.5
@@ -62,6 +65,7 @@ class LookUp:
             for fact in self._own.facts(ask, self._cancel)
             if fact.score >= at_least and not mentions_password(f"{fact.title}\n{fact.text}")
         ]
+        facts = sorted(map(self._weighed, facts), key=lambda fact: -fact.score)
         if not word:
             return Found([_option(one, _said(one), ask) for one in facts[:1] if one.score >= _CLEAR_FACT])
         answers = _worded(facts, ask, word)
@@ -76,8 +80,8 @@ class LookUp:
         if best.score < _CLEAR_FACT:
             return Found(options)
         given = self._own.told(_distinctive(sentence))
-        if best.source["type"] == "file":
-            given += self._own.given_file(best.title.partition(", page")[0])
+        if best.file:
+            given += self._own.given_file(best.file)
         return self._for_this_audience(options, given)
 
     def file(self, ask: str, cover: Callable[[str], str], *, clearly: bool = False) -> Found:
@@ -98,6 +102,10 @@ class LookUp:
         if rivals or best.score < _CLEAR_FILE or self._is_somebody_elses(best):
             return Found(options)
         return self._for_this_audience(options, self._own.given_file(best.name))
+
+    def _weighed(self, fact: Fact) -> Fact:
+        is_others = fact.readers and fact.readers.isdisjoint(self._audience.addresses)
+        return replace(fact, score=fact.score * _TOLD_TO_OTHERS) if is_others else fact
 
     def _for_this_audience(self, options: list[Option], given: list[frozenset[str]]) -> Found:
         if self._audience.known or _to_several(given):
@@ -149,7 +157,7 @@ def _may_disagree(fact: Fact, first: Fact, said: str) -> bool:
 def _said(fact: Fact) -> str:
     """Without a mail's greeting and sign-off."""
     lines = fact.text.splitlines()
-    if fact.source["type"] == "mail":
+    if not fact.file:
         lines = [
             line for line in lines if len(line.split()) > 3 or line.endswith(".") or _FIGURE.search(line)
         ]

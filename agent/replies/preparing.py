@@ -58,6 +58,7 @@ class Preparer:
 
     def rows(self, reply: Addressed, model: LanguageModel | None, cancel: threading.Event) -> list[Row]:
         mail, asks = reply.mail, self.asks_in(reply.mail)
+        self._library.models.want()
         self._library.catch_up(cancel)
         known = self._mailbox.known_correspondents()
         look_up = LookUp(self._library.own, mail, reply.audience, reply.identity.sender, known, cancel)

@@ -29,6 +29,8 @@ class Found(NamedTuple):
     quote: str
     context: str
     signs: Signs
+    place: str = ""
+    """Where in its mail or file it is: an attachment's name, a page."""
 
 
 class Finder:
@@ -70,6 +72,7 @@ class Finder:
                 fit.quote,
                 stored[fit.number].piece.context,
                 fit.signs,
+                stored[fit.number].piece.place,
             )
             for fit in fits
         ]

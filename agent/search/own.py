@@ -25,6 +25,7 @@ _NAMES_COMPARED = 40
 _SENT_MAILS_OPENED = 4
 _PASSAGES_READ = 40
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_PAGE = re.compile(r", page \d+$")
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 
@@ -35,6 +36,10 @@ class Fact:
     source: dict[str, Any]
     score: float
     dated: datetime
+    file: str = ""
+    """The name of the file or attachment that it is in."""
+    readers: frozenset[str] = frozenset()
+    """Whom it was written to, if it is in a mail's text."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +67,19 @@ class OwnSources:
         facts = []
         for found in self._finder.find(ask, cancel, own=True):
             text, title, source, score = found.passage
-            if source["type"] == "mail":
+            if source["type"] == "file":
+                file = _in_folder(source["path"])
+            else:
                 dated, subject = self._index.sent(source["key"])
-                if not FORWARD.match(subject):
-                    facts.append(Fact(text, title, source, score, dated))
-            elif not self._is_outdated(path := Path(source["path"]), ask):
-                facts.append(Fact(text, title, source, score, _dated(path)))
+                file = OwnFile(_PAGE.sub("", found.place), source, dated)
+                if FORWARD.match(subject):
+                    continue
+            if not file.name:
+                readers = self._index.readers_of(source["key"])
+                facts.append(Fact(text, title, source, score, file.dated, readers=readers))
+            elif not self.is_outdated(file, ask):
+                name = title if source["type"] == "file" else file.name
+                facts.append(Fact(text, name, source, score, file.dated, file.name))
         return facts
 
     def files(
@@ -114,10 +126,12 @@ class OwnSources:
                 for file in [] if FORWARD.match(subject) else self._mailbox.read(key).attachments:
                     yield OwnFile(file.filename, {"type": "mail", "key": key, "name": file.filename}, dated)
 
-    def _is_outdated(self, path: Path, ask: str) -> bool:
-        stems = [term.stem for term in terms_of(_without_version(path.name))]
-        alike = {str(path), *self._index.files_called(stems, _NAMES_COMPARED)}
-        return str(path) not in [one.source["path"] for one in _current([*map(_in_folder, alike)], ask)]
+    def is_outdated(self, file: OwnFile, ask: str) -> bool:
+        """An attachment also gives way to the same file in the folders."""
+        stems = [term.stem for term in terms_of(_without_version(file.name))]
+        alike = [_in_folder(path) for path in self._index.files_called(stems, _NAMES_COMPARED)]
+        is_copy = "key" in file.source and file.name in [one.name for one in alike]
+        return is_copy or file not in _current([file, *alike], ask)
 
 
 def _current(files: Collection[OwnFile], ask: str) -> list[OwnFile]:

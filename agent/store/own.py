@@ -41,6 +41,10 @@ class OwnIndex(PassageIndex):
             ) GROUP BY mail_id"""
         return [frozenset(row[0].split()) for row in self._rows(sql, match, attached)] if phrases else []
 
+    def readers_of(self, key: str) -> frozenset[str]:
+        sql = "SELECT address FROM recipient JOIN mail ON mail.id = mail_id WHERE key = ?"
+        return frozenset(row[0] for row in self._rows(sql, key))
+
     def sent(self, key: str) -> tuple[datetime, str]:
         """Its date and subject."""
         [(date, subject)] = self._rows("SELECT date, subject FROM mail WHERE key = ?", key)

@@ -69,15 +69,7 @@ class Windows(QObject):
         self.dialog.open_on_run(run_id)
 
     def write(self, forwarded_key: str | None = None) -> None:
-        from desktop_app.mail.compose import ComposeWindow
-
-        core = self.core
-        forwarded = core.mailbox.get(forwarded_key) if forwarded_key else None
-        bring_forward(
-            ComposeWindow(
-                core.accounts, core.composer, core.mailbox, self, self.watcher, self.main_window, forwarded
-            )
-        )
+        self.dialog.write(forwarded_key)
 
     def ask(self) -> None:
         bring_forward(self.ask_window)
@@ -194,9 +186,10 @@ class Windows(QObject):
             ReviewParts(
                 bills=self.core.bills,
                 database=self.core.database,
+                drafts=self.core.drafts,
                 drills=self.core.drills,
+                editing=self.core.editing,
                 gate=self.core.gate,
-                knowledge=self.core.knowledge,
                 navigation=self,
                 originals=self.core.originals,
                 policy=self.core.policy,

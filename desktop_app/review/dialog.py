@@ -1,98 +1,84 @@
 """The review window. It goes through the queue one item at a time, and it alone can say yes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import logging
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QDialog
 
 from agent.gate.approval import approve
 from agent.gate.gate import Review
-from agent.oversight.changes import Change, changes_in
 from agent.oversight.drills import Drill
-from agent.oversight.safeguards import USUAL_SECONDS
-from agent.runs.queue import waiting
-from agent.store.tables import Question, Run, RunState, State
+from agent.replies.drafts import Draft
+from agent.store.tables import Question, Run, State
 from connectors.errors import SaysoError
 from desktop_app.review.action_page import ActionPage
 from desktop_app.review.drill_page import DrillPage, RevealPage
 from desktop_app.review.ended_page import EndedPage
+from desktop_app.review.finding import Found, Target, find, look_of
 from desktop_app.review.held_keys import HeldKeys
+from desktop_app.review.mail_page import MailPage
 from desktop_app.review.outgoing import Outgoing
 from desktop_app.review.page import Page
 from desktop_app.review.parts import ReviewParts
 from desktop_app.review.question_page import QuestionPage
 from desktop_app.review.working_page import EmptyPage, WorkingPage
+from desktop_app.review.yes_page import YesPage
+from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, bring_forward, column, dropped_paths, fit_to_screen
+from desktop_app.widgets.tasks import in_background
 
-
-@dataclass(eq=False)
-class _Target:
-    """What the window should show. With neither an item nor a run, the next item that waits."""
-
-    item: str | None = None
-    run: int | None = None
-    chosen: bool = False
-    """The person asked for this very item, so it is shown even if it does not wait."""
-    closes_if_none: bool = False
-    drawn: object = field(default=None, repr=False)
-
-
-@dataclass(frozen=True)
-class _Found:
-    target: _Target
-    name: str | None
-    thing: Review | Question | Run | None
-    position: str
-    left: int
-    changes: Sequence[Change] = ()
-    seconds: float = USUAL_SECONDS
-    drill: Drill | None = None
-
-    @property
-    def look(self) -> object:
-        """Differs whenever the page must be drawn afresh."""
-        if isinstance(self.thing, Review):
-            action = self.thing.action
-            return self.name, action.digest, action.state, action.note, self.thing.warning_keys
-        if isinstance(self.thing, Run):
-            return self.thing.id, self.thing.state, self.thing.note
-        return self.name or self.left
+log = logging.getLogger(__name__)
+_OUTGOING_WIDTH, _ABOVE_THE_BUTTONS = 0.35, 68
 
 
 class ReviewDialog(QDialog):
     def __init__(self, parts: ReviewParts) -> None:
         super().__init__(None, Qt.WindowType.Window)
         self._parts = parts
-        self._target = _Target()
+        self._target = Target()
         self._later: set[str] = set()
+        self._dealt_with: set[str] = set()
+        """In this sitting, so that the counter counts up."""
         self._typed: dict[int, str] = {}
         """Notes for questions that were left for later."""
+        self._unfinished: dict[str, Draft] = {}
+        """New mails and forwards that were left before they could be queued."""
         self.page: Page | None = None
         self.setObjectName("review")
         self.setWindowTitle("Sayso: review")
         self.setAcceptDrops(True)
-        fit_to_screen(self, 1040, 660)
+        fit_to_screen(self, 1120, 740)
         self._held_keys = HeldKeys(self)
-        self.outgoing = Outgoing(parts.gate, parts.policy, parts.watcher)
-        self.outgoing.undone.connect(self._bring_back)
         self._error = Banner()
-        self._layout = column(self.outgoing, self._error, on=self, margin=16, spacing=6)
+        self._layout = column(self._error, on=self, margin=theme.WIDE, spacing=6)
+        self.outgoing = Outgoing(parts.gate, parts.policy, parts.watcher)
+        self.outgoing.setParent(self)
+        self.outgoing.undone.connect(lambda item: self._leave_for(Target(item)))
+        for watched in (self, self.outgoing):
+            watched.installEventFilter(self)
         self._loader = parts.watcher.watch(
-            self, {"queue", "runs", "mail", "accounts", "settings"}, self._find, self._show, self._failed
+            self,
+            {"queue", "runs", "mail", "accounts", "settings"},
+            lambda: find(parts, self._target, set(self._later)),
+            self._show,
+            self._failed,
         )
 
     def open_on(self, item: str | None) -> None:
-        if not self._holds_input():
+        if item or not self._holds_input():
             self._later.clear()
-            self._go(_Target(item, chosen=item is not None))
+            self._leave_for(Target(item, chosen=item is not None))
         bring_forward(self)
 
     def open_on_run(self, run_id: int) -> None:
-        if not self._holds_input():
-            self._go(_Target(run=run_id))
+        self._leave_for(Target(run=run_id))
+        bring_forward(self)
+
+    def write(self, forwarded: str | None = None) -> None:
+        """A new mail, or a forward of the mail with this key."""
+        self._leave_for(Target(writes=forwarded or ""))
         bring_forward(self)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -110,133 +96,185 @@ class ReviewDialog(QDialog):
         elif event.key() == Qt.Key.Key_Escape:
             self.page.later()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """What is on its way out floats over the foot of the source, so that nothing moves."""
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            width, outgoing = int(self.width() * _OUTGOING_WIDTH), self.outgoing
+            height = max(0, outgoing.heightForWidth(width)) if outgoing.has_news else 0
+            outgoing.setGeometry(theme.MARGIN, self.height() - height - _ABOVE_THE_BUTTONS, width, height)
+            outgoing.raise_()
+        return False
+
     def showEvent(self, event: QShowEvent) -> None:
         self.windowHandle().installEventFilter(self._held_keys)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        # An edit that is under way stays as it is, for when the window is opened again.
-        if not self._holds_input():
-            self._remove_page()
+        if isinstance(self.page, DrillPage):
+            event.ignore()
+            self.page.later()
+            return
         self.hide()
+        self._dealt_with.clear()
+        # What cannot be saved stays as it is, for when the window is opened again.
+        if page := self.page:
+            page.leave(lambda: self._clear() if self.page is page and not self.isVisible() else None)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if isinstance(self.page, ActionPage) and event.mimeData().hasUrls():
+        if isinstance(self.page, MailPage) and event.mimeData().hasUrls():
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if isinstance(self.page, ActionPage):
+        if isinstance(self.page, MailPage):
             self.page.attach(dropped_paths(event))
 
     def _holds_input(self) -> bool:
-        return self.page is not None and self.page.holds_input
+        return self.page is not None and self.page.holds_input()
 
-    def _go(self, target: _Target) -> None:
+    def _leave_for(self, target: Target) -> None:
+        if self.page and not self.page.left and not isinstance(self.page, DrillPage):
+            self.page.leave(partial(self._go, target))
+        else:
+            self._go(target)
+
+    def _go(self, target: Target) -> None:
+        self._keep_unfinished()
         self._target = target
         if self.page:
             # What is on screen is no longer what the window is about, so it takes no more input.
-            self.page.busy, self.page.holds_input = True, False
+            self.page.busy = self.page.left = True
         self._loader.reload()
 
-    def _bring_back(self, item: str) -> None:
-        if not self._holds_input():
-            self._go(_Target(item))
+    def _finish(self) -> None:
+        if self._target.item:
+            self._dealt_with.add(self._target.item)
+        writes = self._target.writes
+        self._go(Target(closes_if_none=writes is not None))
+        if writes is not None:
+            self._unfinished.pop(writes, None)
 
     def _postpone(self) -> None:
-        if isinstance(self.page, EmptyPage):
+        if isinstance(self.page, EmptyPage) or self._target.writes is not None:
             self.close()
             return
         if self._target.item:
             self._later.add(self._target.item)
-        self._go(_Target(closes_if_none=not self.outgoing.actions_shown))
+        self._go(Target(closes_if_none=not self.outgoing.actions_shown))
 
-    def _find(self) -> _Found:
-        """Off the GUI thread."""
-        parts, target, later = self._parts, self._target, set(self._later)
-        run = parts.runner.get(target.run) if target.run else None
-        items = waiting(parts.database)
-        names = [item.name for item in items]
-        name = target.item if target.chosen or target.item in names else None
-        if run:
-            name = next((item.name for item in items if item.run_id == run.id), None)
-            if not name and run.state in (RunState.READY, RunState.FAILED):
-                return _Found(target, None, run, "", len(names))
-        name = name or next((name for name in names if name not in later), None)
-        if name is None:
-            return _Found(target, None, None, "", len(names))
-        position = f"{names.index(name) + 1} of {len(names)}" if name in names else ""
-        if name.startswith("q"):
-            return _Found(target, name, parts.questions.get(int(name[1:])), position, len(names))
-        is_new = target.drawn is None or name != target.item
-        review = parts.gate.review(int(name[1:]), freshen=is_new)
-        changes, seconds = changes_in(parts.gate, review), parts.safeguards.seconds_on_screen()
-        drill = parts.drills.before(review) if is_new else None
-        return _Found(target, name, review, position, len(names), changes, seconds, drill)
-
-    def _show(self, found: _Found) -> None:
+    def _show(self, found: Found) -> None:
         target = self._target
         if found.target is not target or not self.isVisible():
             return
         self._error.say("")
-        if self.page and target.drawn is not None and (self.page.busy or self.page.holds_input):
+        if self.page and target.drawn is not None and (self.page.busy or self.page.holds_input()):
             return
         if self.page is None or found.look != target.drawn:
             if found.thing is None and target.closes_if_none and target.drawn is None:
                 self.close()
                 return
             self._remove_page()
-            self._draw(self._page_for(found))
+            self._draw(self._page_or_stand_in(found))
             target.drawn, target.item = found.look, found.name
             target.run = found.thing.id if isinstance(found.thing, Run) else None
         if self.page:
-            self.page.position.setText(found.position)
+            self.page.item = found.name
+            done = len(self._dealt_with.difference(found.waiting))
+            place = done + found.waiting.index(found.name) + 1 if found.name in found.waiting else 0
+            self.page.position.setText(f"{place} of {done + len(found.waiting)}" if place else "")
 
     def _failed(self, error: SaysoError) -> None:
         if not self._holds_input():
-            self._remove_page()
+            self._clear()
         self._error.error(error)
 
     def _draw(self, page: Page) -> None:
         self._remove_page()
         self.page = page
-        page.finished.connect(lambda: self._go(_Target()))
+        page.finished.connect(self._finish)
         page.postponed.connect(self._postpone)
         page.outdated.connect(self._loader.reload)
-        page.wants_run.connect(lambda run_id: self._go(_Target(run=run_id)))
-        page.wants_item.connect(lambda item: self._go(_Target(item)))
+        page.wants_run.connect(lambda run_id: self._go(Target(run=run_id)))
+        page.wants_item.connect(lambda item: self._go(Target(item)))
         self._layout.addWidget(page, 1)
         page.show()
         page.setFocus()
+        self.outgoing.raise_()
 
-    def _page_for(self, found: _Found) -> Page:
+    def _page_or_stand_in(self, found: Found) -> Page:
+        try:
+            return self._page_for(found)
+        except Exception:
+            if not isinstance(found.thing, Review):
+                raise
+            log.exception("Action %d cannot be drawn", found.thing.action.id)
+            return ActionPage(self._parts, self._parts.gate.unreadable(found.thing))
+
+    def _page_for(self, found: Found) -> Page:
         parts, thing = self._parts, found.thing
-        if isinstance(thing, Question):
-            return QuestionPage(parts, thing, self._typed.pop(thing.id, ""))
-        if isinstance(thing, Run):
-            return WorkingPage(parts, thing)
-        if thing is None:
-            return EmptyPage(parts, found.left)
-        if thing.action.state != State.WAITING:
-            return EndedPage(parts, thing)
+        page: YesPage
         if found.drill and found.name:
-            drill_page = DrillPage(parts, found.drill)
-            drill_page.decided.connect(partial(self._reveal, found.drill, found.name))
-            return drill_page
-        page = ActionPage(parts, thing, found.changes, found.seconds)
+            page = DrillPage(parts, found.drill)
+            page.decided.connect(partial(self._reveal, found.drill, found.name))
+            in_background(self, partial(parts.drills.shown, found.drill))
+            return page
+        if found.draft:
+            writes = found.target.writes
+            draft = found.draft if writes is None else self._unfinished.pop(writes, found.draft)
+            page = MailPage(parts, draft, found.seconds)
+            page.saved.connect(partial(self._follow, page))
+        elif isinstance(thing, Question):
+            return QuestionPage(parts, thing, self._typed.pop(thing.id, ""))
+        elif isinstance(thing, Run):
+            return WorkingPage(parts, thing)
+        elif thing is None:
+            return EmptyPage(parts, len(found.waiting))
+        elif thing.action.state != State.WAITING:
+            return EndedPage(parts, thing)
+        else:
+            page = ActionPage(parts, thing, found.changes, found.seconds)
         page.said_yes.connect(partial(self._approve, page))
         return page
 
-    def _reveal(self, drill: Drill, real_item: str, caught: bool) -> None:
+    def _follow(self, page: Page, saved: Review) -> None:
+        """The page stays while its question becomes a draft, or its draft a new version."""
+        if page is self.page and not page.left:
+            page.item = f"a{saved.action.id}"
+            self._target = Target(page.item, drawn=look_of(saved))
+
+    def _reveal(self, drill: Drill, real_item: str, caught: bool | None) -> None:
         self._draw(RevealPage(self._parts, drill, caught, real_item))
 
+    def _keep_unfinished(self) -> None:
+        page, writes = self.page, self._target.writes
+        if isinstance(page, MailPage) and not page.left and writes is not None:
+            self._unfinished[writes] = page.draft
+
+    def _clear(self) -> None:
+        self._remove_page()
+        self._target.drawn = None
+
     def _remove_page(self) -> None:
+        self._keep_unfinished()
         page, self.page = self.page, None
         if isinstance(page, QuestionPage) and page.question.style != "secret":
             self._typed[page.question.id] = page.notes.text()
+        if isinstance(page, DrillPage):
+            in_background(self, self._parts.drills.own_up)
         if page:
             self._layout.removeWidget(page)
             page.hide()
             page.deleteLater()
 
-    def _approve(self, page: ActionPage) -> None:
-        yes = partial(approve, self._parts.gate, page.review, page.fields.responses(), page.seconds_shown)
-        page.do(yes, lambda _: page.finished.emit())
+    def _approve(self, page: YesPage) -> None:
+        if not (review := page.review):
+            return
+        yes = partial(approve, self._parts.gate, review, page.responses(), page.seconds_shown)
+        afterwards = page.after_the_yes()
+
+        def approved(_: None) -> None:
+            in_background(self, afterwards, failed=self._error.error)
+            if review.kind.category == "payment":  # its own code to scan comes next, not an older one's
+                self._go(Target(f"a{review.action.id}", chosen=True))
+            else:
+                self._finish()
+
+        page.do(yes, approved)

@@ -1,31 +1,41 @@
-"""A drill: it looks like an action until the person decides, and then says what it was."""
+"""A drill: it looks like a mail until the person decides, and then says what it was."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from agent.oversight.drills import Drill
-from desktop_app.review.action_page import ActionPage
+from agent.replies.drafts import drawn_from
+from desktop_app.review.mail_page import MailPage
 from desktop_app.review.page import Page
 from desktop_app.review.parts import ReviewParts
 from desktop_app.widgets.basic import Banner, Label, button, column, row
 
 
-class DrillPage(ActionPage):
-    """Its buttons lead to the reveal and nowhere else."""
+class DrillPage(MailPage):
+    """Whatever is done on it leads to the reveal and nowhere else."""
 
-    decided = Signal(bool)
+    decided = Signal(object)
+    """Whether the error was caught. None if the drill was left without a decision."""
 
     def __init__(self, parts: ReviewParts, drill: Drill) -> None:
-        super().__init__(parts, drill.copy)
+        super().__init__(parts, drawn_from(drill.copy))
         self._drill = drill
         self.said_yes.connect(partial(self._decide, caught=False))
+        self.editor.edited.connect(self._discard)
 
-    def _edit(self) -> None:
-        self._decide(caught=True)
+    def holds_input(self) -> bool:
+        return False
 
-    def _ask_reason(self) -> None:
+    def leave(self, then: Callable[[], object]) -> None:
+        self.do(self.parts.drills.own_up, lambda _: self.decided.emit(None))
+
+    def _save(self, then: object = None, *, archive: bool = False, leaving: bool = False) -> None:
+        self._decide(caught=self.is_unsaved)
+
+    def _discard(self) -> None:
         self._decide(caught=True)
 
     def _decide(self, *, caught: bool) -> None:
@@ -34,12 +44,11 @@ class DrillPage(ActionPage):
 
 
 class RevealPage(Page):
-    holds_input = True
-
-    def __init__(self, parts: ReviewParts, drill: Drill, caught: bool, real_item: str) -> None:
+    def __init__(self, parts: ReviewParts, drill: Drill, caught: bool | None, real_item: str) -> None:
         super().__init__(parts)
         self._real_item = real_item
-        result = "Well spotted." if caught else "For the next few days, Sayso will ask you for a closer look."
+        closer = "For the next few days, Sayso will ask you for a closer look."
+        result = {True: "Well spotted.", False: closer, None: ""}[caught]
         content = QWidget()
         column(
             Banner(drill.planted, "success" if caught else "warning"),
@@ -55,6 +64,12 @@ class RevealPage(Page):
         onward = button("Show the real one", self.confirm_key, primary=True)
         self.footer.addLayout(row(self.later_button(), None, onward))
         self.setFocusProxy(onward)
+
+    def holds_input(self) -> bool:
+        return not self.left
+
+    def leave(self, then: Callable[[], object]) -> None:
+        then()
 
     def confirm_key(self) -> None:
         self.wants_item.emit(self._real_item)

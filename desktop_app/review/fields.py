@@ -2,38 +2,18 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QVBoxLayout, QWidget
 
 from agent.gate.gate import Review
-from agent.gate.kind import Caution, Field, File, Response
+from agent.gate.kind import Field
 from agent.oversight.changes import Change
-from desktop_app.widgets.basic import Banner, Label, column, line_edit, row
+from desktop_app.review.cautions import CautionBanner
+from desktop_app.widgets.basic import Banner, Label, column
 from desktop_app.widgets.files import FileList
-from desktop_app.widgets.text import menu_text, one_line
+from desktop_app.widgets.text import one_line
 from desktop_app.widgets.text_box import TextBox
-
-
-class CautionBanner(Banner):
-    responded = Signal()
-
-    def __init__(self, caution: Caution) -> None:
-        super().__init__(caution.text, "error" if caution.blocks or caution.expects else "warning")
-        self.caution = caution
-        self._tick = QCheckBox(menu_text(caution.tick, 120))
-        self._typed = line_edit(caution.prompt)
-        if caution.tick:
-            self._tick.toggled.connect(self.responded)
-            self.body.addWidget(self._tick)
-        if caution.expects:
-            self._typed.setMaximumWidth(110)
-            self._typed.textChanged.connect(self.responded)
-            self.body.addLayout(row(Label(caution.prompt), self._typed))
-
-    def response(self) -> Response:
-        return Response(self._tick.isChecked(), self._typed.text())
 
 
 class _ChoiceBox(QWidget):
@@ -61,14 +41,14 @@ class Fields(QWidget):
         super().__init__()
         self._fields = review.view.fields
         self._changes = changes
-        self._editors: dict[str, TextBox | FileList | _ChoiceBox] = {}
-        self._as_opened: dict[str, str | tuple[File, ...]] = {}
+        self._editors: dict[str, TextBox | _ChoiceBox] = {}
+        self._as_opened: dict[str, str] = {}
         self._rows: dict[str, tuple[QWidget, QWidget]] = {}
-        self._banners = [CautionBanner(caution) for caution in review.cautions]
-        for banner in self._banners:
+        self.banners = [CautionBanner(caution) for caution in review.cautions]
+        for banner in self.banners:
             banner.responded.connect(self.responded)
         names = {field.name for field in self._fields}
-        general = [banner for banner in self._banners if banner.caution.field not in names]
+        general = [banner for banner in self.banners if banner.caution.field not in names]
         remarks = review.action.context.get("remarks", []) if with_remarks else []
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(4)
@@ -81,7 +61,7 @@ class Fields(QWidget):
 
     def begin_editing(self) -> None:
         for field in self._fields:
-            if not field.editable:
+            if not field.editable or field.style == "files":
                 continue
             for part in self._rows[field.name]:
                 part.show()
@@ -92,33 +72,20 @@ class Fields(QWidget):
         first = next((field for field in editable if field.style == "text"), editable[0])
         self._editors[first.name].setFocus()
 
-    def attach(self, paths: Sequence[Path]) -> None:
-        for editor in self._editors.values():
-            if isinstance(editor, FileList):
-                editor.add(paths)
-
-    def changes(self) -> dict[str, str | tuple[File, ...]]:
+    def changes(self) -> dict[str, str]:
         return {name: now for name, before in self._as_opened.items() if (now := self._value(name)) != before}
-
-    def responses(self) -> dict[str, Response]:
-        return {banner.caution.key: banner.response() for banner in self._banners}
-
-    def unmet(self) -> list[CautionBanner]:
-        return [banner for banner in self._banners if not banner.caution.satisfied_by(banner.response())]
 
     def end_of_reading(self) -> int:
         """How far down the person must scroll: past everything but a quoted original."""
         cells = [self._rows[field.name][1] for field in self._fields if field.style != "quote"]
         return max((cell.geometry().bottom() for cell in cells if not cell.isHidden()), default=0)
 
-    def _value(self, name: str) -> str | tuple[File, ...]:
+    def _value(self, name: str) -> str:
         editor = self._editors[name]
-        if isinstance(editor, FileList):
-            return editor.files
         return editor.toPlainText() if isinstance(editor, TextBox) else str(editor.choices.currentData())
 
     def _add(self, field: Field, origin: dict[str, str]) -> None:
-        banners = [banner for banner in self._banners if banner.caution.field == field.name]
+        banners = [banner for banner in self.banners if banner.caution.field == field.name]
         changes = [change for change in self._changes if change.field == field.name]
         notes = [*banners, *(Banner(change.text, "success") for change in changes)]
         editor: TextBox | FileList | _ChoiceBox
@@ -146,7 +113,9 @@ class Fields(QWidget):
         number = self._grid.rowCount()
         place(name, number, 0)
         self._grid.addWidget(cell, number, 1)
-        self._editors[field.name], self._rows[field.name] = editor, (name, cell)
+        self._rows[field.name] = name, cell
+        if not isinstance(editor, FileList):
+            self._editors[field.name] = editor
         if not (field.value or field.files or notes):
             name.hide()
             cell.hide()

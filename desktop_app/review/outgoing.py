@@ -16,7 +16,7 @@ from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import one_line
 from desktop_app.widgets.watcher import Watcher
 
-_ROWS = 2
+_ROWS = 1
 
 
 class Outgoing(QWidget):
@@ -38,6 +38,10 @@ class Outgoing(QWidget):
         shortcut.setAutoRepeat(False)
         shortcut.activated.connect(lambda: self._undo(self.actions_shown[0]) if self.actions_shown else None)
         self.loader = watcher.watch(self, {"queue", "settings"}, self._load, self._show)
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.actions_shown or self._error.label.text())
 
     def _load(self) -> tuple[list[Action], bool]:
         actions = self._gate.in_state(State.APPROVED, State.SENDING)

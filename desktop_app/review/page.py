@@ -1,6 +1,6 @@
 """What the review window's pages share: a sentence on top, the item, its source, and fixed buttons."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
 from connectors.errors import SaysoError
 from desktop_app.review.bill_source import BillSource
+from desktop_app.review.mail_source import MarkedMail
 from desktop_app.review.parts import ReviewParts
+from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, card, column, heading, row, scrolling
-from desktop_app.widgets.mail_view import MailSource
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import one_line
 
@@ -28,37 +29,45 @@ class Page(QWidget):
     wants_item = Signal(str)
     outdated = Signal()
 
-    holds_input = False
-    """While true, news from the agent does not replace the page."""
-
     def __init__(self, parts: ReviewParts) -> None:
         super().__init__()
         self.parts = parts
         self.busy = False
+        self.left = False
+        """The window has moved on, and the page only stands until the next is drawn."""
+        self.item: str | None = None
+        """The name of what it shows in the queue."""
         self.banner = Banner()
         self.position = Label(muted=True, wrap=False)
         self.footer = column()
 
-    def arrange(self, headline: str, content: QWidget, source: dict[str, Any] | None) -> None:
+    def arrange(
+        self,
+        headline: str,
+        content: QWidget,
+        source: dict[str, Any] | None,
+        *,
+        below: QWidget | None = None,
+        marked: Sequence[str] = (),
+    ) -> None:
+        """`below` stays in view under the content. `marked` are quotations of a source that is a mail."""
         self.headline = heading(one_line(headline, _LONGEST_HEADLINE))
         self.area = scrolling(content, headline)
         sides = QSplitter(childrenCollapsible=False, handleWidth=12)
-        sides.setStyleSheet("QSplitter::handle { background: transparent; }")
-        sides.addWidget(card(self.area))
-        if source:
-            original = (
-                MailSource(self.parts.originals, source)
-                if source["type"] == "mail"
-                else BillSource(self.parts.bills, self.parts.originals, source)
+        if source and source["type"] == "mail":
+            always = button("Always…", partial(self._make_rule, source["key"]))
+            always.setProperty("role", "quiet")
+            always.setAccessibleName("Always do something for this sender")
+            always.setToolTip("Make a rule for this sender")
+            caption = row(Label("Where this came from", muted=True, wrap=False), None, always)
+            sides.addWidget(card(caption, MarkedMail(self.parts.originals, source["key"], marked)))
+        elif source:
+            sides.addWidget(
+                card(BillSource(self.parts.bills, self.parts.originals, source), margin=theme.GAP)
             )
-            caption = row(Label("Where this came from", muted=True, wrap=False), None)
-            if source["type"] == "mail":
-                always = button("Always…", partial(self._make_rule, source["key"]))
-                always.setAccessibleName("Always do something for this sender")
-                always.setToolTip("Make a rule for this sender")
-                caption.addWidget(always)
-            sides.addWidget(card(caption, original))
-            sides.setSizes([560, 440])
+        sides.addWidget(card(self.area, *filter(None, [below])))
+        # A bill's page has small print.
+        sides.setSizes([400, 640] if source and source["type"] == "mail" else [600, 440])
         top = row(self.headline, self.position)
         top.setStretch(0, 1)
         column(top, sides, self.banner, self.footer, on=self).setStretch(1, 1)
@@ -77,6 +86,23 @@ class Page(QWidget):
         made = button("Later", self.later)
         made.setToolTip(QKeySequence(Qt.Key.Key_Escape).toString(QKeySequence.SequenceFormat.NativeText))
         return made
+
+    def snooze_button(self) -> QPushButton:
+        def choose() -> None:
+            if self.item:
+                self.parts.navigation.snooze(made, self.item, self.finished.emit)
+
+        made = self.key_button("Snooze", "Ctrl+H", lambda: self.leave(choose))
+        return made
+
+    def holds_input(self) -> bool:
+        """While true, news from the agent does not replace the page."""
+        return False
+
+    def leave(self, then: Callable[[], object]) -> None:
+        """Calls `then` once nothing that was typed would be lost, which may be never."""
+        if not self.holds_input():
+            then()
 
     def do(self, work: Callable[[], T], done: Callable[[T], object]) -> None:
         """One thing at a time, off the GUI thread."""

@@ -8,7 +8,8 @@ from agent.oversight.drills import Drills
 from agent.oversight.safeguards import Safeguards
 from agent.payments.bills.bills import Bills
 from agent.policy.policy import Policy
-from agent.replies.knowledge import Knowledge
+from agent.replies.drafts import Drafts
+from agent.replies.editing import Editing
 from agent.replies.reply import Replies
 from agent.runs.questions import Questions
 from agent.runs.runner import Runner
@@ -21,9 +22,10 @@ from desktop_app.widgets.watcher import Watcher
 class ReviewParts:
     bills: Bills
     database: Database
+    drafts: Drafts
     drills: Drills
+    editing: Editing
     gate: Gate
-    knowledge: Knowledge
     navigation: Navigation
     originals: Originals
     policy: Policy

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from agent.gate.audit import SAYSO
 from agent.store.tables import Question
@@ -17,7 +17,6 @@ class QuestionPage(Page):
     def __init__(self, parts: ReviewParts, question: Question, typed: str = "") -> None:
         super().__init__(parts)
         self.question = question
-        is_reply = question.context.get("source", {}).get("type") == "mail" and question.style == "text"
         asked = TextBox("The question", question.text)
         asked.setFont(heading(scale=1.15).font())
         content = QWidget()
@@ -41,28 +40,23 @@ class QuestionPage(Page):
             answer.setToolTip(tooltip(choice["label"]))
             line.setStretch(0, 1)
             layout.addLayout(line)
-        hint = "A few words are enough" if is_reply else ""
-        self.notes: QLineEdit = line_edit("Your answer", typed, hint=hint, secret=question.style == "secret")
+        self.notes: QLineEdit = line_edit("Your answer", typed, secret=question.style == "secret")
         takes_text = question.style in ("text", "secret")
         if takes_text:
             self.notes.returnPressed.connect(self.confirm_key)
             layout.addSpacing(4)
             layout.addWidget(Label("Or in your own words:" if choices else "Your answer:", muted=True))
             layout.addWidget(self.notes)
-        self.remember = QCheckBox("Remember my answer for when this sender asks again")
-        if "remember" in question.context and question.asked_by == SAYSO:
-            layout.addWidget(self.remember)
         layout.addStretch()
-        then = "prepares a holding reply for you to approve" if is_reply and question.fallback else "moves on"
         layout.addWidget(
-            Label(f"With no answer by {full_time(question.deadline)}, Sayso {then}.", muted=True)
+            Label(f"With no answer by {full_time(question.deadline)}, Sayso moves on.", muted=True)
         )
         self.arrange(question.title, content, question.context.get("source"))
         dismiss = self.key_button(question.context.get("dismiss", "Dismiss"), "Ctrl+D", self._dismiss)
         buttons = row(self.later_button(), dismiss, None)
         self.footer.addLayout(buttons)
         if takes_text:
-            submit = button("Draft the reply" if is_reply else "Answer", self.confirm_key, primary=True)
+            submit = button("Answer", self.confirm_key, primary=True)
             submit.setEnabled(bool(typed))
             self.notes.textChanged.connect(lambda text: submit.setEnabled(bool(text.strip())))
             buttons.addWidget(submit)
@@ -79,14 +73,7 @@ class QuestionPage(Page):
         def answered(_: None) -> None:
             self.finished.emit() if question.run_id is None else self.wants_run.emit(question.run_id)
 
-        parts, remember = self.parts, self.remember.isChecked()
-
-        def answer() -> None:
-            parts.questions.answer(question.id, text)
-            if remember and text:
-                parts.knowledge.save(answer=text, **question.context["remember"])
-
-        self.do(answer, answered)
+        self.do(partial(self.parts.questions.answer, question.id, text), answered)
 
     def _dismiss(self) -> None:
         self.do(partial(self.parts.questions.dismiss, self.question.id), lambda _: self.finished.emit())

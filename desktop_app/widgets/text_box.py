@@ -12,6 +12,9 @@ from desktop_app.widgets.basic import restyle
 
 # Past this a box scrolls by itself, since Qt cannot make a widget of any height.
 _TALLEST = 30_000
+# Qt's time to wrap a line grows with the square of its length, so a longer one is drawn in pieces.
+_LONGEST_LINE = 2000
+_ENDLESS = 10 * _LONGEST_LINE
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -38,7 +41,8 @@ class TextBox(QTextEdit):
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
         restyle(self, "role", "quote" if self._style == "quote" else "plain")
-        self.setPlainText(visible(text))
+        self._in_pieces = has_endless_line(text)
+        self.setPlainText(_drawn(text, self._in_pieces))
         self.setExtraSelections([])
         self.mark(text, marked, "mark")
         self._fit()
@@ -50,10 +54,15 @@ class TextBox(QTextEdit):
         )
 
     def begin_editing(self, text: str) -> None:
+        self._in_pieces = False
         self.setReadOnly(False)
         restyle(self, "role", "editing")
         if self.toPlainText() != text:
             self.setPlainText(text)
+
+    def position_of(self, text: str, index: int) -> int:
+        """Qt counts UTF-16 units of the text as it is drawn."""
+        return len(_drawn(text[:index], self._in_pieces).encode("utf-16-le")) // 2
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_command = event.modifiers() & Qt.KeyboardModifier.ControlModifier
@@ -64,8 +73,8 @@ class TextBox(QTextEdit):
 
     def _mark(self, text: str, start: int, end: int, colour: str) -> QTextEdit.ExtraSelection:
         cursor = QTextCursor(self.document())
-        cursor.setPosition(_position(text, start))
-        cursor.setPosition(_position(text, end), QTextCursor.MoveMode.KeepAnchor)
+        cursor.setPosition(self.position_of(text, start))
+        cursor.setPosition(self.position_of(text, end), QTextCursor.MoveMode.KeepAnchor)
         mark = QTextEdit.ExtraSelection()
         mark.cursor = cursor
         mark.format.setBackground(theme.colour(colour))
@@ -89,6 +98,14 @@ class TextBox(QTextEdit):
             area.ensureVisible(point.x(), point.y(), 0, 30)
 
 
-def _position(text: str, index: int) -> int:
-    """Qt counts UTF-16 units of the text as it is drawn."""
-    return len(visible(text[:index]).encode("utf-16-le")) // 2
+def has_endless_line(text: str) -> bool:
+    return len(text) > _ENDLESS and max(map(len, text.split("\n"))) > _ENDLESS
+
+
+def _drawn(text: str, in_pieces: bool) -> str:
+    if not in_pieces:
+        return visible(text)
+    lines = visible(text).split("\n")
+    return "\n".join(
+        line[at : at + _LONGEST_LINE] for line in lines for at in range(0, len(line) or 1, _LONGEST_LINE)
+    )

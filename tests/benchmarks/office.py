@@ -13,17 +13,15 @@ from tests.support.mail import Office
 
 
 @contextmanager
-def new_office():
+def new_office(name="Robin Vale", address="robin@vale.example"):
     with (
         Dovecot() as dovecot,
         SmtpServer(dovecot.ca) as smtp,
         tempfile.TemporaryDirectory() as home,
         closing(Core(Path(home), Secrets(use_keyring=False))) as core,
     ):
-        user = dovecot.add_user("robin@vale.example")
+        user = dovecot.add_user(address)
         servers = {"imap": (HOST, dovecot.tls_port), "smtp": (HOST, smtp.starttls_port)}
-        account = core.accounts.add(
-            user.address, PASSWORD, name="Robin Vale", ca_pem=dovecot.ca_pem, **servers
-        )
+        account = core.accounts.add(user.address, PASSWORD, name=name, ca_pem=dovecot.ca_pem, **servers)
         core.embedder.ensure(Progress())
         yield Office(core, dovecot, smtp, user, account)

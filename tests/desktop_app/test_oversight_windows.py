@@ -7,13 +7,15 @@ from agent.gate import audit
 from agent.oversight.drills import plant
 from agent.policy.quiet import HIDE_CONTENT
 from agent.store.tables import State
-from desktop_app.review.action_page import ActionPage
+from desktop_app.review.mail_page import MailPage
 from desktop_app.settings.rule_editor import RuleEditor
 from tests.support.gate import NoteKind, note, say_yes
 from tests.support.windows import press, text_on
 
 
-@pytest.mark.parametrize(("pressed", "event"), [("Send", "drill_missed"), ("Deny", "drill_caught")])
+@pytest.mark.parametrize(
+    ("pressed", "event"), [("Send", "drill_missed"), ("No reply", "drill_caught"), ("Later", "drill_left")]
+)
 def test_a_drill_is_revealed_at_once_and_the_real_item_follows(qtbot, ui, office, pressed, event):
     core, action_id = office.core, office.draft()
     drills = [plant(core.gate.review(action_id), random.Random(0))]
@@ -22,7 +24,7 @@ def test_a_drill_is_revealed_at_once_and_the_real_item_follows(qtbot, ui, office
     press(qtbot, ui.dialog, pressed)
     qtbot.waitUntil(lambda: "That was a drill" in text_on(ui.dialog))
     press(qtbot, ui.dialog, "Show the real one")
-    qtbot.waitUntil(lambda: type(ui.dialog.page) is ActionPage)
+    qtbot.waitUntil(lambda: type(ui.dialog.page) is MailPage)
     assert (ui.dialog.page.review.action.id, core.gate.get(action_id).state) == (action_id, State.WAITING)
     assert audit.latest(core.database, 1)[0].event == event
 

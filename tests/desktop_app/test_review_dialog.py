@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QLineEdit
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
 from agent.gate.executor import Executor
 from agent.gate.kind import Caution
@@ -10,7 +10,6 @@ from agent.store.tables import State
 from connectors.errors import OutcomeUnknown
 from desktop_app.review.action_page import ActionPage
 from desktop_app.review.question_page import QuestionPage
-from desktop_app.review.working_page import WorkingPage
 from desktop_app.widgets.text_box import TextBox
 from tests.support.gate import NoteKind, carry_out, note
 from tests.support.windows import find_button, press, text_on
@@ -129,17 +128,6 @@ def test_ctrl_enter_while_editing_saves_and_does_not_approve(qtbot, ui, core, ki
     assert states(core) == [State.WAITING]
 
 
-def test_a_refused_edit_stays_on_screen_with_the_reason(qtbot, ui, office):
-    office.draft()
-    dialog = opened(qtbot, ui)
-    press(qtbot, dialog, "Edit")
-    to = next(box for box in dialog.page.fields.findChildren(TextBox) if box.accessibleName() == "To")
-    to.setPlainText("nobody at all")
-    press(qtbot, dialog, "Save changes")
-    qtbot.waitUntil(lambda: "nobody" in dialog.page.banner.label.text())
-    assert find_button(dialog, "Save changes") and to.toPlainText() == "nobody at all"
-
-
 def test_deny_carries_its_reason(qtbot, ui, core, kind):
     action = core.gate.propose(note())
     dialog = opened(qtbot, ui)
@@ -164,13 +152,6 @@ def test_a_demand_must_be_met_before_the_button_works(qtbot, ui, core, kind):
     qtbot.waitUntil(lambda: states(core) == [State.APPROVED])
 
 
-def test_outside_text_is_plain_and_hidden_characters_show(qtbot, ui, office):
-    office.draft(subject="<b>bold</b> \u202egnp.exe", sender='"<h1>Maya</h1>" <maya@harbour.example>')
-    dialog = opened(qtbot, ui)
-    assert "<b>bold</b> ‹U+202E›gnp.exe" in text_on(dialog)
-    assert all(label.textFormat() == Qt.TextFormat.PlainText for label in dialog.findChildren(QLabel))
-
-
 def test_a_huge_action_is_whole_and_the_buttons_stay_on_screen(qtbot, ui, core, kind):
     """Peers have cut off the action, and pushed the buttons out of the window."""
     text = "w" * 5000 + "\n" + "A line.\n" * 900 + "the end"
@@ -191,20 +172,28 @@ def test_a_huge_action_is_whole_and_the_buttons_stay_on_screen(qtbot, ui, core, 
         assert dialog.rect().contains(button.mapTo(dialog, QPoint(button.width(), button.height())))
 
 
-def test_an_answer_streams_into_a_draft_that_cannot_be_approved_until_it_is_whole(qtbot, ui, office):
-    office.receive("Can we meet on Thursday?")
-    [item] = office.work()
-    dialog = opened(qtbot, ui, QuestionPage)
-    qtbot.waitUntil(lambda: "maya@harbour.example" in text_on(dialog))
-    dialog.page.notes.setText("Thursday works for me.")
-    key(dialog, Qt.Key.Key_Return)
-    qtbot.waitUntil(lambda: isinstance(dialog.page, WorkingPage))
-    office.core.events.drafting.emit(item.run_id, "Hi Maya, Thurs")
-    qtbot.waitUntil(lambda: "Hi Maya, Thurs" in text_on(dialog))
-    assert find_button(dialog, "Send") is None
-    office.work()
-    armed(qtbot, dialog)
-    assert "Send a reply to Maya Lindqvist" in text_on(dialog)
+def test_one_endless_line_is_drawn_whole_in_pieces(qtbot, ui, core, kind):
+    core.gate.propose(note("w" * 100_000))
+    box = next(box for box in opened(qtbot, ui).findChildren(TextBox) if box.accessibleName() == "Text")
+    lines = box.toPlainText().splitlines()
+    assert ("".join(lines), max(map(len, lines))) == ("w" * 100_000, 2000)
+
+
+def test_a_value_that_a_warning_offers_is_one_key_away(qtbot, ui, core, kind):
+    kind.cautions = [Caution("differ", "Two readings.", "text", choices=("one", "other"))]
+    action = core.gate.propose(note())
+    dialog = opened(qtbot, ui)
+    qtbot.waitUntil(dialog.isActiveWindow)
+    qtbot.keyClick(dialog.focusWidget(), "2")
+    qtbot.waitUntil(lambda: core.gate.review(action.id).content.payload == b"other")
+
+
+def test_the_counter_counts_up(qtbot, ui, core, kind):
+    for intent in "abc":
+        core.gate.propose(note(intent, intent))
+    dialog = opened(qtbot, ui)
+    press(qtbot, dialog, "Run")
+    qtbot.waitUntil(lambda: dialog.page.position.text() == "2 of 3")
 
 
 def test_a_secret_is_masked_and_notes_survive_later(qtbot, ui, core):

@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QAbstractButton, QLabel, QTextEdit
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QTextEdit
 
 from agent.app.background import Background
 
@@ -17,7 +17,8 @@ def ui(qapp, core):
     yield made
     for window in qapp.topLevelWidgets():
         window.hide()
-        window.deleteLater()
+        if not isinstance(window, QAbstractItemView):  # a completer deletes its own list
+            window.deleteLater()
     made.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 

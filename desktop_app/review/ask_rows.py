@@ -1,0 +1,187 @@
+"""A row for each thing that a mail asks: its answer with the source, or choices on one key each."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QFrame, QPushButton, QSizePolicy, QWidget
+
+from agent.replies.rows import LATER, Option, Row
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Label, button, card, column, line_edit, restyle, row
+from desktop_app.widgets.buttons import IconButton
+from desktop_app.widgets.text import menu_text, one_line, tooltip
+
+LEFT_OUT = Option("Leave out", "")
+_SHORT_LABEL, _ON_ONE_LINE = 22, 44
+_NO_KEYS = (
+    Qt.KeyboardModifier.NoModifier,
+    Qt.KeyboardModifier.KeypadModifier,
+    Qt.KeyboardModifier.ShiftModifier,
+)
+
+
+class AskRow(QFrame):
+    picked = Signal(Option)
+    typed = Signal(str)
+    entered = Signal()
+    moved = Signal(int)
+
+    def __init__(self, ask: Row, *, is_alone: bool, open_source: Callable[[dict[str, Any]], None]) -> None:
+        super().__init__()
+        self._ask, self._open_source = ask, open_source
+        self.options = [*ask.options[:9], *([] if is_alone else [LEFT_OUT])]
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName(ask.text or "Your answer")
+        self._tick = Label(wrap=False)
+        self._tick.setPixmap(theme.pixmap("check", 16, theme.colour("accent")))
+        question = Label(one_line(ask.text or "What would you like to say?", 300))
+        question.setFont(theme.font(strong=True))
+        self._source = IconButton("file", "", self._open, role="quiet")
+        self._source.setStyleSheet("padding: 1px 4px;")
+        self.keep = QCheckBox()
+        self.notes = line_edit("Your answer in a few words", hint="or a few words, then Enter")
+        self.notes.returnPressed.connect(self.submit)
+        self._buttons = [self._button(number, option) for number, option in enumerate(self.options)]
+        self._choices = QWidget()
+        column(*self._lines(), on=self._choices, spacing=theme.TIGHT)
+        head = row(question, self._source, self._tick, spacing=theme.TIGHT)
+        head.setStretch(0, 1)
+        self._aside = Label("\n".join(one_line(line) for line in ask.aside[:8]), muted=True)
+        self._aside.setFont(theme.font(theme.SMALL))
+        column(head, self._aside, self._choices, self.keep, on=self, margin=theme.GAP, spacing=theme.TIGHT)
+        self._choices.setHidden(ask.chosen is not None)
+        self._aside.setHidden(not ask.aside)
+        self.show_answer(ask)
+
+    def show_answer(self, ask: Row) -> None:
+        self._ask, chosen = ask, ask.chosen
+        for option, key in zip(self.options, self._buttons, strict=True):
+            key.setChecked(bool(chosen and option.label == chosen.label))
+        self._tick.setVisible(chosen is not None)
+        shown = chosen or next((one for one in ask.options[:1] if one.source), None)
+        self._source.setVisible(bool(shown and shown.source))
+        if shown and shown.source:
+            self._source.become(
+                "mail" if (shown.opens or {}).get("key") else "file", menu_text(shown.source, 34)
+            )
+            self._source.setToolTip(tooltip(f"From {shown.source}\n{shown.evidence or ''}".strip()))
+        self._shown = shown
+        is_own = (
+            ask.by_person and chosen and not chosen.source and chosen.label not in (LATER, LEFT_OUT.label)
+        )
+        lasts = chosen and (chosen.recurs or (chosen.notes and ask.kind in ("fact", "yes_no", "open")))
+        self.keep.setVisible(bool(is_own and lasts and ask.text))
+        again = "You have answered this before. Keep it as a guideline"
+        self.keep.setText(again if chosen and chosen.recurs else "Remember this for when they ask again")
+        choices = ", ".join(f"{self._key(n)} {one.label}" for n, one in enumerate(self.options))
+        self.setAccessibleDescription(
+            f"{f'Answered: {chosen.sentence}' if chosen else 'Open'}. Keys: {choices}"
+        )
+
+    def set_active(self, active: bool) -> None:
+        restyle(self, "role", "tinted" if active else "plain")
+
+    def press(self, digit: str) -> bool:
+        """False if no choice has this key."""
+        option = next((one for n, one in enumerate(self.options) if self._key(n) == digit), None)
+        if option:
+            self.picked.emit(option)
+        return option is not None
+
+    def submit(self) -> None:
+        if notes := self.notes.text().strip():
+            self.typed.emit(notes)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._choices.show()
+        self.entered.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        text, steps = event.text(), {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
+        if event.modifiers() not in _NO_KEYS or event.isAutoRepeat():
+            event.ignore()
+        elif event.key() in steps:
+            self.moved.emit(steps[Qt.Key(event.key())])
+        elif not (text.isprintable() and text.strip()):
+            event.ignore()
+        elif not self.press(text):
+            self.notes.setFocus()
+            self.notes.insert(text)
+
+    def _key(self, number: int) -> str:
+        return "0" if self.options[number] is LEFT_OUT else str(number + 1)
+
+    def _button(self, number: int, option: Option) -> QPushButton:
+        made = button(f"{self._key(number)}   {menu_text(option.label, 90)}", partial(self._clicked, option))
+        made.setCheckable(True)
+        made.setFocusPolicy(
+            Qt.FocusPolicy.NoFocus
+        )  # the row takes the keys, and tells a screen reader of them
+        made.setAccessibleName(option.label)
+        made.setToolTip(
+            tooltip("\n".join(filter(None, [option.sentence, option.source and f"From {option.source}"])))
+        )
+        made.setStyleSheet("text-align: left; padding: 5px 10px;")
+        if len(option.label) > _SHORT_LABEL:
+            made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        return made
+
+    def _lines(self) -> list[QWidget]:
+        """A long choice has a line to itself. Short ones share, and the field for notes comes last."""
+        lines: list[list[QWidget]] = []
+        room = 0
+        for option, key in zip(self.options, self._buttons, strict=True):
+            width = len(option.label) + 6 if len(option.label) <= _SHORT_LABEL else 2 * _ON_ONE_LINE
+            if width > room:
+                lines.append([])
+                room = _ON_ONE_LINE
+            lines[-1].append(key)
+            room -= width
+        lines[-1].append(self.notes) if lines and room >= 0 else lines.append([self.notes])
+        widgets = [QWidget() for _ in lines]
+        for widget, line in zip(widgets, lines, strict=True):
+            row(*line, on=widget, spacing=theme.TIGHT)
+        return widgets
+
+    def _clicked(self, option: Option) -> None:
+        self.setFocus()
+        self.picked.emit(option)
+
+    def _open(self) -> None:
+        if self._shown and self._shown.opens:
+            self._open_source(self._shown.opens)
+
+
+class AskRows(QWidget):
+    picked = Signal(int, Option)
+    typed = Signal(int, str)
+
+    def __init__(self, asks: Sequence[Row], open_source: Callable[[dict[str, Any]], None]) -> None:
+        super().__init__()
+        self.rows = [AskRow(ask, is_alone=len(asks) == 1, open_source=open_source) for ask in asks]
+        self.active = next((n for n, ask in enumerate(asks) if not ask.chosen), len(asks) - 1)
+        for number, one in enumerate(self.rows):
+            one.picked.connect(partial(self.picked.emit, number))
+            one.typed.connect(partial(self.typed.emit, number))
+            one.entered.connect(partial(self._activate, number))
+            one.moved.connect(lambda step, number=number: self.go_to(number + step))
+            one.set_active(number == self.active and not asks[number].chosen)
+        column(card(column(*self.rows, spacing=0), margin=0), on=self)
+
+    def show_answers(self, asks: Sequence[Row]) -> None:
+        self.setVisible(bool(asks))
+        for one, ask in zip(self.rows, asks, strict=False):
+            one.show_answer(ask)
+
+    def go_to(self, number: int) -> None:
+        if 0 <= number < len(self.rows):
+            self._activate(number)
+            self.rows[number].setFocus()
+
+    def _activate(self, number: int) -> None:
+        self.active = number
+        for place, one in enumerate(self.rows):
+            one.set_active(place == number)

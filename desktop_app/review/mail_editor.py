@@ -1,0 +1,208 @@
+"""An outgoing mail, whole and editable, with each warning at the field that it concerns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, QStringListModel, Qt, Signal
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QWidget
+
+from agent.gate.gate import Review
+from agent.gate.kind import File
+from agent.replies.drafts import Draft
+from agent.replies.editing import Editing
+from agent.replies.rows import answers
+from connectors.visible import visible
+from desktop_app.review.cautions import CautionBanner
+from desktop_app.review.edit_box import AddressBox, EditBox, FileSearch
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Banner, Label, button, clear, column, row, rule
+from desktop_app.widgets.buttons import IconButton, key_name
+from desktop_app.widgets.files import open_file
+from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import file_size
+from desktop_app.widgets.text_box import TextBox
+
+OTHERS_KEY, REWORD_KEY = "Ctrl+L", "Ctrl+R"
+_LINES = {"to": "To", "cc": "Cc", "bcc": "Bcc"}
+
+
+class MailEditor(QWidget):
+    edited = Signal()
+    responded = Signal()
+    wants_files = Signal(list)
+
+    def __init__(self, editing: Editing, draft: Draft) -> None:
+        super().__init__()
+        self._others, self.files = draft.others, draft.files
+        self._known = QStringListModel(self)
+        self.banners: dict[str, CautionBanner] = {}
+        self.boxes: dict[str, EditBox] = {
+            name: AddressBox(label, self._known) for name, label in _LINES.items()
+        }
+        self.body = EditBox("Message", role="editing")
+        self.boxes |= {"subject": EditBox("Subject", "line"), "body": self.body}
+        self.boxes["quoted"] = EditBox("Quoted", "quote", "quote")
+        for box in self.boxes.values():
+            box.edited.connect(self.edited)
+        self.sender_box = QComboBox()
+        self.sender_box.setAccessibleName("From")
+        self.sender_box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.sender_box.activated.connect(self.edited)
+        self._sender_line = TextBox("From", style="line")
+        self._slots = {name: column(spacing=theme.TIGHT) for name in ("", "from", *self.boxes, "attachments")}
+        self._doubt = Label(muted=True)
+        self._error = Banner()
+        self._file_rows = column(spacing=0)
+        self.file_search = FileSearch(editing)
+        self.file_search.chosen.connect(lambda path: self.wants_files.emit([path]))
+        self._end = QWidget()
+        row(self.file_search, IconButton("folder", "Choose files to attach", self._browse), on=self._end)
+        self._arrange(draft)
+        self.show_draft(draft)
+        in_background(self, editing.addresses, self._learn_addresses)
+
+    def read_into(self, draft: Draft) -> Draft:
+        fields = {name: box.value() for name, box in self.boxes.items()}
+        return replace(draft, fields=fields | {"from": self.sender_box.currentData()}, files=self.files)
+
+    def show_draft(self, draft: Draft) -> None:
+        sender = draft.fields["from"]
+        self._offer_senders([sender])
+        self.sender_box.setCurrentIndex(self.sender_box.findData(sender))
+        self._sender_line.display(sender)
+        for name, box in self.boxes.items():
+            box.put(draft.fields[name])
+        for name in ("cc", "bcc"):
+            if draft.fields[name]:
+                self._reveal(name)
+        self.boxes["quoted"].setHidden(not draft.fields["quoted"])
+        self._name_others_button()
+        self.set_files(draft.files)
+        self._mark(draft)
+
+    def show_cautions(self, review: Review | None) -> None:
+        """One that was there before keeps its tick."""
+        wanted = {caution.key: caution for caution in (review.cautions if review else [])}
+        for key in self.banners.keys() - wanted.keys():
+            gone = self.banners.pop(key)
+            gone.hide()
+            gone.deleteLater()
+        for key, caution in wanted.items():
+            if key not in self.banners:
+                self.banners[key] = banner = CautionBanner(caution)
+                banner.responded.connect(self.responded)
+                self._slots.get(caution.field, self._slots[""]).addWidget(banner)
+
+    def set_files(self, files: Sequence[File]) -> None:
+        self.files = tuple(dict.fromkeys(files))
+        clear(self._file_rows)
+        for file in self.files:
+            name = TextBox("File", f"{file.name}  ({file_size(len(file.data))})", "line")
+            look = IconButton(
+                "attachment", f"Open {visible(file.name)}", partial(open_file, self, file, self._error)
+            )
+            drop = IconButton("close", f"Remove {visible(file.name)}", partial(self._remove, file))
+            self._file_rows.addLayout(row(look, name, drop, spacing=0))
+
+    def end_of_reading(self) -> int:
+        """Within its parent: past the last file, but not the quoted original."""
+        return self._end.mapTo(self.parentWidget() or self, QPoint()).y()
+
+    def _arrange(self, draft: Draft) -> None:
+        self._more = {name: button(_LINES[name], partial(self._begin, name)) for name in ("cc", "bcc")}
+        self._others_button = button("", self.toggle_others)
+        self._others_button.setToolTip(key_name(OTHERS_KEY))
+        for quiet in (*self._more.values(), self._others_button):
+            quiet.setProperty("role", "quiet")
+            quiet.setStyleSheet("padding: 2px 6px;")
+        self._others_button.setVisible(False)
+        origin = draft.review.action.context["origins"].get("to", {}) if draft.review else {}
+        named = (
+            [Label(f"from {origin['label']}", muted=True)]
+            if origin.get("label") not in (None, "", "you")
+            else []
+        )
+        beside_sender = (self._others_button, *self._more.values())
+        self._lines = {
+            "from": self._line("from", "From", self._sender_line, self.sender_box, *beside_sender),
+            **{name: self._line(name, label, self.boxes[name]) for name, label in _LINES.items()},
+            "subject": self._line("subject", "Subject", self.boxes["subject"]),
+        }  # fmt: skip
+        for label in named:
+            self._slots["to"].addWidget(label)
+        slots: dict[str, QLayout] = {**self._slots}
+        column(
+            slots[""], *self._lines.values(), slots["body"], self.body, self._doubt, slots["attachments"],
+            self._file_rows, self._end, self._error, slots["quoted"], self.boxes["quoted"],
+            on=self, spacing=theme.TIGHT,
+        )  # fmt: skip
+        for hidden in (self._lines["cc"], self._lines["bcc"], self.sender_box):
+            hidden.hide()
+        self._others_button.setVisible(bool(self._others))
+
+    def _line(self, name: str, label: str, *parts: QWidget) -> QWidget:
+        caption, line = Label(label, muted=True, wrap=False), QWidget()
+        caption.setFixedWidth(caption.fontMetrics().horizontalAdvance("Subject") + theme.GAP)
+        fields = row(caption, *parts, spacing=theme.TIGHT)
+        column(fields, self._slots[name], *([] if name == "subject" else [rule()]), on=line, spacing=2)
+        return line
+
+    def toggle_others(self) -> None:
+        """Drops those in copy, or brings back the others on the mail that this answers."""
+        if self._others:
+            self.boxes["cc"].put("" if self.boxes["cc"].value().strip() else self._others)
+            self._reveal("cc")
+            self._name_others_button()
+            self.edited.emit()
+
+    def _name_others_button(self) -> None:
+        self._others_button.setText(
+            "Drop those in copy" if self.boxes["cc"].value().strip() else "Reply to all"
+        )
+
+    def _reveal(self, name: str) -> None:
+        self._lines[name].show()
+        self._more[name].hide()
+
+    def _begin(self, name: str) -> None:
+        self._reveal(name)
+        self.boxes[name].setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _mark(self, draft: Draft) -> None:
+        body, doubts = (
+            draft.fields["body"],
+            [one for o in (*answers(draft.rows), *draft.loose) for one in o.doubts],
+        )
+        doubted = [(at, at + len(one)) for one in doubts if (at := body.lower().find(one.lower())) >= 0]
+        self.body.setExtraSelections([])
+        if draft.review and body == draft.review.view.details.get("body", body):
+            self.body.mark(
+                body, [s for one in draft.review.cautions if one.field == "body" for s in one.spans], "mark"
+            )
+        self.body.mark(body, doubted, "info")
+        advice = (
+            f"Check the marked words: they may not say what you mean. {key_name(REWORD_KEY)} words it anew."
+        )
+        self._doubt.setText(advice)
+        self._doubt.setVisible(bool(doubted))
+
+    def _learn_addresses(self, found: tuple[list[str], list[str]]) -> None:
+        self._offer_senders(found[0])
+        self._known.setStringList(found[1])
+
+    def _offer_senders(self, senders: Sequence[str]) -> None:
+        for sender in senders:
+            if self.sender_box.findData(sender) < 0:
+                self.sender_box.addItem(visible(sender), sender)
+        has_choice = self.sender_box.count() > 1
+        self.sender_box.setVisible(has_choice)
+        self._sender_line.setVisible(not has_choice)
+
+    def _browse(self) -> None:
+        self.wants_files.emit([Path(name) for name in QFileDialog.getOpenFileNames(self, "Attach files")[0]])
+
+    def _remove(self, file: File) -> None:
+        self.set_files([one for one in self.files if one != file])
+        self.edited.emit()
