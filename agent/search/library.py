@@ -78,7 +78,7 @@ class Library:
     def passages(self, question: str, limit: int) -> list[Passage]:
         """Best first, one for each mail or file."""
         self.catch_up()
-        return [found.passage for found in _plausible(self._finder.find(question, None))[:limit]]
+        return [found.passage for found in _best_first(self._finder.find(question, None), PLAUSIBLE)[:limit]]
 
     def answer(
         self,
@@ -105,8 +105,9 @@ class Library:
             answer = self._answer_from(question, language, others, cancel)
             found = found or [one for one in others if one.passage.score >= _CLEAR]
         if not answer and found:
-            closest = max(found, key=lambda one: one.passage.score)
-            answer = Answer(f"{UNSURE}\n\n{_quoted(closest, '')}", [closest.passage])
+            closest = _alike(_best_first(found))[:2]
+            text = "\n\n".join([UNSURE, *(_quoted(one, "") for one in closest)])
+            answer = Answer(text, [one.passage for one in closest])
         answer = answer or Answer(self._nothing(unread), [])
         if on_text:
             on_text(answer.text)
@@ -167,8 +168,8 @@ class Library:
     def _answer_from(
         self, question: str, language: str, found: Sequence[Found], cancel: threading.Event | None
     ) -> Answer | None:
-        ranked = _plausible(sorted(found, key=lambda one: -one.passage.score), _WORTH_READING)[:_MOST_READ]
-        alike = [one for one in ranked if one.passage.score > ranked[0].passage.score * _ALIKE]
+        ranked = _best_first(found, _WORTH_READING)[:_MOST_READ]
+        alike = _alike(ranked)
         # A later mail beats an earlier one, as the mail that moves an appointment does.
         mails = {
             one.key: one.date for one in self._mailbox.some([f.passage.source.get("key", "") for f in alike])
@@ -217,9 +218,14 @@ def _disagrees(line: str, figures: set[str]) -> bool:
     return bool(figures and (theirs := set(re.findall(r"\d+", line))) and not figures <= theirs)
 
 
-def _plausible(found: Sequence[Found], least: float = PLAUSIBLE) -> list[Found]:
+def _alike(ranked: Sequence[Found]) -> list[Found]:
+    return [one for one in ranked if one.passage.score >= ranked[0].passage.score * _ALIKE]
+
+
+def _best_first(found: Sequence[Found], least: float = 0) -> list[Found]:
+    """One for each mail or file."""
     best: dict[str, Found] = {}
-    for one in found:
+    for one in sorted(found, key=lambda one: -one.passage.score):
         if one.passage.score >= least:
             best.setdefault(str(one.passage.source), one)
     return list(best.values())
