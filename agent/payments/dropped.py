@@ -10,7 +10,7 @@ from agent.mailbox.originals import Originals
 from agent.payments.banks.banks import Banks
 from agent.payments.banks.statements.model import Ambiguous
 from agent.payments.bills.bills import Bills
-from agent.payments.bills.contents import contents_of, seller_of
+from agent.payments.bills.contents import seller_of
 from agent.payments.bills.intake import Find
 from agent.payments.bills.searches import explained
 from connectors.errors import Cancelled, SaysoError
@@ -70,9 +70,7 @@ class DroppedFiles:
         if path.suffix.lower() == ".eml" and not are_statements:
             key = self._originals.adopt(file.data)
             mail = self._originals.read(key)
-            contents = contents_of(mail, bills.reader, own, ocr=True, cancel=progress.cancel)
-            if contents.problems and not contents.bills:
-                raise SaysoError(" ".join(contents.problems))
+            contents = bills.read_now(mail, progress.cancel)
             sender = seller_of(mail, own)
             finds = [
                 Find(bill, clock.now(), part, key, sender=sender, by_hand=True)
@@ -84,8 +82,13 @@ class DroppedFiles:
             )
             return
         else:
-            bill = bills.reader.read_file(file.name, file.data, own, cancel=progress.cancel)
-            finds = [Find(bill, clock.now(), file, path=str(path), by_hand=True)] if bill else []
+            contents = bills.read_now(file, progress.cancel)
+            finds = [
+                Find(bill, clock.now(), part, path=str(path), by_hand=True) for bill, part in contents.bills
+            ]
+        if contents.problems and not finds:
+            raise SaysoError(" ".join(contents.problems))
+        report.problems += contents.problems
         if not finds:
             raise SaysoError("Sayso found neither a bill nor a bank statement in it.")
         for find in finds:
