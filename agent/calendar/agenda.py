@@ -5,11 +5,12 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from agent.base import clock
-from agent.calendar.agreed import KEY, AgreedTimes, promise_in
+from agent.calendar.agreed import AgreedTimes
 from agent.calendar.calendars import REACH, READ_EVERY, Calendars
 from agent.calendar.entry import Entry, Span, in_words
 from agent.calendar.free import clashes
 from agent.calendar.invitations import IGNORED, Invitations, coming
+from agent.calendar.promise import KEY, promise_in
 from agent.gate.gate import Review
 from agent.gate.kind import Caution
 from agent.store.calendar import Invitation

@@ -7,11 +7,11 @@ from typing import Any, Literal, Protocol
 
 from agent.base import clock
 from agent.calendar.agenda import Agenda
-from agent.calendar.agreed import Promise, context_for
 from agent.calendar.entry import Span, day_in_words, in_words
 from agent.calendar.free import WorkingHours
 from agent.calendar.offers import Offers, offers_in
 from agent.calendar.planner import Offered, Planner, when_written
+from agent.calendar.promise import Promise, context_for
 from agent.calendar.sentences import Wording
 from agent.store.settings import Settings
 from agent.text.time_words import TIME_LANGUAGES
@@ -87,7 +87,9 @@ class Scheduling:
         moment = offered[0].span.start if offered else clock.now()
         differ = len({moment.astimezone(one).utcoffset() for one in (zone, own_zone(), their_zone)}) > 1
         language = next(one for one in (language, offers.language, "en") if one in TIME_LANGUAGES)
-        answers = _Answers(mail, Wording(language, formal, zone, differ or not shows_zone), planner.length)
+        answers = _Answers(
+            mail, Wording(language, formal, zone, differ or not shows_zone), planner.length, offered
+        )
 
         first = free[0].free if free else offered[0].span if offered else next(iter(others), None)
         doubts = [
@@ -154,12 +156,13 @@ def _found(offered: list[Offered], free: list[Offered]) -> str:
 
 
 class _Answers:
-    def __init__(self, mail: Mail, wording: Wording, length: timedelta) -> None:
+    def __init__(self, mail: Mail, wording: Wording, length: timedelta, offered: list[Offered]) -> None:
         self._wording = wording
         self._about = {
             "who": mail.sender.name or mail.sender.address,
             "address": mail.sender.address,
             "subject": bare_subject(mail.subject),
+            "theirs": [one.span.stored() for one in offered if not one.spoken.loose],
             "language": wording.language,
             "minutes": length // _MINUTE,
             "offset": (clock.now().astimezone(wording.zone).utcoffset() or timedelta()) // _MINUTE,

@@ -3,6 +3,7 @@ from datetime import date, time, timedelta, timezone
 import pytest
 
 from agent.calendar.free import WorkingHours
+from agent.calendar.promise import promise_of
 from agent.sorting.asks import Asked
 from connectors.mail.parse import parse
 from tests.support.calendar import busy, event, mail_about
@@ -123,3 +124,22 @@ def test_a_booking_is_never_taken_unasked(times, add_events):
 def test_a_mail_in_no_known_language(times):
     assert times("Zzz 123?", language="und") is None
     assert times("Thu 2pm?", language="und").answers[0].sentence == "Thursday 11 March at 2pm works for me."
+
+
+@pytest.mark.parametrize(
+    ("body", "agreed", "offered"),
+    [
+        ("Hi Tess,\n\nYes, that works. I have not yet read the list that you sent.", ["11 14:00"], []),
+        ("Thursday is fine.", ["11 14:00"], []),
+        ("Thursday at 2 it is. I'll send the agenda tomorrow at 5pm.", ["11 14:00"], []),
+        ("4pm is better for me.", ["11 16:00"], []),
+        ("I can't make 2pm. How about Friday at 10 or 11?", [], ["12 10:00", "12 11:00"]),
+        ("Sorry, that doesn't work for me.", [], []),
+        ("Friday would be great instead.", [], []),
+        ("Thanks. I'll get back to you on this.", [], []),
+    ],
+)
+def test_what_a_reply_in_the_persons_own_words_promises(times, monday, body, agreed, offered):
+    promise = promise_of(body, monday, times("Could we do Thursday at 2?").context["times"])
+    found = [[f"{span.start:%d %H:%M}" for span in spans] for spans in (promise.agreed, promise.offered)]
+    assert found == [agreed, offered]

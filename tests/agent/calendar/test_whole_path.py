@@ -107,3 +107,14 @@ def test_todays_events_head_the_summary(monday, core, add_events, notices):
     core.calendars.refresh_all(Progress())
     lines = [line.title for line in core.summaries.current().events]
     assert lines == ["Some events may be missing", "14:00–15:00 Dentist"]
+
+
+def test_a_reply_from_notes_is_checked_and_takes_its_hour_too(desk, add_events):
+    core = desk.core
+    add_events(busy("2021-03-11T14:30+01:00", "2021-03-11T16:00+01:00"))
+    question = ask(desk, sender=STRANGER)
+    core.questions.answer(question.id, "yes that works")
+    (item,) = desk.office.work()
+    assert ("time_taken", True) in warnings(core, item)
+    carry_out(core.gate, item.id)
+    assert day(core)[0] == ("14:00–15:00", "busy")
