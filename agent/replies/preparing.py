@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from agent.calendar.scheduling import Scheduling
 from agent.llm.models import Models
@@ -71,6 +72,11 @@ class Preparer:
             option = answering.from_notes(asked or mail.new_text, by_rule, "your rule")
             return [Row(asked, options=[option], chosen=None if gives_secret(option.sentence) else option)]
         return answering.rows(*self._with_times(reply, asks))
+
+    def time_context(self, reply: Addressed, asks: list[Asked]) -> dict[str, Any]:
+        """With this, the calendar checks and keeps a time that the person gives in their own words."""
+        times = self._scheduling.times_for(reply.mail, asks, reply.voice.language, reply.voice.formal)
+        return times.context if times else {}
 
     def _with_times(self, reply: Addressed, asks: list[Asked]) -> tuple[list[Asked], dict[int, Row | None]]:
         """All that a mail asks about meeting is one row, which code answers from the calendar."""

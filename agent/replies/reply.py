@@ -219,7 +219,10 @@ class ReplyRun:
         files += self._letters.files_of(rows, remarks)
         # Notes answer the mail as a whole, so no row is left open beside them.
         rows = [row for row in rows if row.chosen or not any(one.notes for one in loose)]
-        asked = [row.text for row in rows] or [ask.text for ask in self._preparer.asks_in(mail)]
+        has_notes = not rows or any(one.notes for one in loose)
+        asks = self._preparer.asks_in(mail) if has_notes else []
+        asked = [row.text for row in rows] or [ask.text for ask in asks]
+        times = self._preparer.time_context(reply, asks) if has_notes else {}
         answered = {
             "key": self._key,
             "sender": mail.sender.address,
@@ -227,7 +230,8 @@ class ReplyRun:
             "others": [list(one) for one in reply.audience.others],
             "text": "\n".join(asked),
         }
-        context = context_of(rows, reply.frame, loose) | {
+        context = times | context_of(rows, reply.frame, loose)
+        context |= {
             "about": mail.subject,
             "source": {"type": "mail", "key": self._key},
             "answers": read | answered,
