@@ -98,7 +98,7 @@ def test_a_mail_is_drafted_edited_approved_and_sent_once(
     assert parsed(received.data).get_content().replace("\r\n", "\n").startswith(shown["details"]["body"])
     assert hashlib.sha256(received.data).hexdigest() == shown["sha256"]
     desktop.wait_until(lambda: dovecot.messages(mail_user, "Sent") == [received.data], "the Sent copy")
-    assert all(b"\\Seen" not in flags and "\\Seen" not in flags for flags in dovecot.flags(mail_user))
+    desktop.wait_until(lambda: dovecot.flags(mail_user) == [{b"\\Seen", b"\\Answered"}], "the marks")
 
     [second] = person.command("propose", "mail", "--to", "ben@c.example", "--subject", "No", input="Never")
     tray.kill()

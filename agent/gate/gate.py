@@ -238,7 +238,7 @@ class Gate:
             if action.state in (State.SENDING, *MAYBE_HAPPENED):
                 raise states.Changed("It is too late to take this back.", "See Activity for what happened.")
             states.expect(session, action_id, State.APPROVED)
-            transitions.move(session, action, State.WAITING, "undone", PERSON, "You took your yes back.")
+            transitions.move(session, action, State.WAITING, "undone", PERSON, "Undone.")
 
     def hurry(self, action_id: int) -> None:
         """Ends the undo window of an approved action, or looks for proof of an unknown one now."""

@@ -15,6 +15,7 @@ from agent.payments.bills import ledger
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.checks import Checks
 from agent.payments.bills.drafts import paid_from
+from agent.payments.bills.names import link_host
 from agent.payments.bills.payment import (
     FILE_WAYS,
     Payment,
@@ -76,6 +77,7 @@ class PaymentKind(Kind):
         ways = [way for way in WAYS if way != "fints" or any(one.can_fints for one in payers.values())]
         offered = tuple(WAYS[way] for way in ways if way == "app" or payment.is_sepa)
         when = {"app": "When you confirm it in your banking app", "fints": "At once"}.get(payment.way)
+        by_link = bool(link_host(payment.account))
         discounts = _discount_choices(payment)
         chosen = next((text for text, amount in discounts.items() if amount == payment.amount), "")
         fields = [
@@ -83,7 +85,12 @@ class PaymentKind(Kind):
             Field("address", "Address", " ".join(filter(None, payment.address)), editable=False),
             Field("iban", "IBAN", iban.grouped(payment.iban), editable=not payment.account),
             Field("bank", "Bank", " · ".join(filter(None, (payment.bank, payment.bic))), editable=False),
-            Field("account", "Account", payment.account, editable=not payment.iban),
+            Field(
+                "account",
+                "Pay-online link" if by_link else "Account",
+                payment.account,
+                editable=not payment.iban,
+            ),
             Field("amount", "Amount", plain_amount(payment.amount)),
             Field("currency", "Currency", payment.currency),
             Field("discount", "Discount", chosen, "choice", bool(discounts), tuple(discounts)),
@@ -94,6 +101,8 @@ class PaymentKind(Kind):
             Field("payer", "From", _payer(payment), "choice", bool(payers), (_ANY_ACCOUNT, *payers)),
             Field("way", "How", WAYS[payment.way], "choice", choices=offered),
         ]
+        if by_link:  # no bank takes part, so its three fields would mislead
+            fields[-3:] = [Field("way", "How", "Online, at this link", editable=False)]
         names = ("payee", "iban", "account", "currency", "reference", "way", "payer_iban")
         details = {name: getattr(payment, name) or None for name in names}
         details |= {"amount": plain_amount(payment.amount), "date": payment.date.isoformat()}
@@ -229,4 +238,5 @@ def _payer(payment: Payment) -> str:
 
 def _handed_off(payment: Payment) -> Outcome:
     where = "Upload the file in your online banking" if payment.way in FILE_WAYS else "Finish it in your bank"
+    where = "Pay it online, at the link" if link_host(payment.account) else where
     return Outcome(State.HANDED_OFF, f"{where}: no money has moved yet.", needs_attention=True)

@@ -12,6 +12,7 @@ BENCHMARKS = {
     "app": "app",
     "mcp": "mcp",
     "scale": "scale",
+    "inbox": "inbox",
     "queue": "long_queue",
     "backup": "backup",
     "bills": "bills",
