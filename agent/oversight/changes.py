@@ -25,7 +25,9 @@ class Change:
 
 def changes_in(gate: Gate, review: Review) -> list[Change]:
     earlier = _seen_before(gate, review.action)
-    before = {field.name: field for field in review.kind.show(earlier).fields} if earlier else {}
+    if not (earlier and earlier.payload and review.view.fields):  # one of them may be erased or unreadable
+        return []
+    before = {field.name: field for field in review.kind.show(earlier).fields}
     pairs = [(before[field.name], field) for field in review.view.fields if field.name in before]
     return [_change(old, new) for old, new in pairs if (old.value, old.files) != (new.value, new.files)]
 

@@ -16,6 +16,12 @@ from agent.store.tables import LIVE, Action, AuditEntry, Question, QuestionState
 from agent.store.triage import Lesson, SortedMail
 
 _MAIL_KEY = re.compile(r"(?<![\w-])[0-9a-f]{32}\b")
+_BY_MAIL_KEY = (
+    (SortedMail, SortedMail.key),
+    (Lesson, Lesson.key),
+    (BillSearch, BillSearch.place),
+    (Invitation, Invitation.mail_key),
+)
 # What says that a mail went out, and to whom, is the log's purpose and quotes nothing.
 _RECORD_OF_SENDING = ("proposed", "approved", "attempted", "done", "unknown")
 
@@ -90,11 +96,10 @@ def _erase_actions(session: Session, actions: list[Action]) -> None:
     """Each keeps its state and its digest."""
     for action in actions:
         action.summary = action.summary if action.kind == "mail" else ERASED
-        action.context, action.result, action.note = (
-            {"origins": {}},
-            {},
-            "Its text was erased with its account.",
-        )
+        # Which mail it followed up, or which action it copied, quotes nothing and is still looked up.
+        links = {n: v for n, v in action.context.items() if type(v) is int or _MAIL_KEY.fullmatch(str(v))}
+        action.context, action.result = links | {"origins": {}}, {}
+        action.note = "Its account was removed, and its text erased."
         action.approved_warnings, action.needs_attention, action.due_at = [], False, None
     with audit.unlocked(session, "version"):
         for action in actions:

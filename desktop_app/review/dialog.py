@@ -23,6 +23,7 @@ from desktop_app.review.outgoing import Outgoing
 from desktop_app.review.page import Page
 from desktop_app.review.parts import ReviewParts
 from desktop_app.review.question_page import QuestionPage
+from desktop_app.review.several_page import SeveralPage
 from desktop_app.review.working_page import EmptyPage, WorkingPage
 from desktop_app.review.yes_page import YesPage
 from desktop_app.widgets import theme
@@ -221,6 +222,8 @@ class ReviewDialog(QDialog):
             draft = found.draft if writes is None else self._unfinished.pop(writes, found.draft)
             page = MailPage(parts, draft, found.seconds)
             page.saved.connect(partial(self._follow, page))
+        elif isinstance(thing, Question) and thing.style == "several":
+            return SeveralPage(parts, thing)
         elif isinstance(thing, Question):
             return QuestionPage(parts, thing, self._typed.pop(thing.id, ""))
         elif isinstance(thing, Run):

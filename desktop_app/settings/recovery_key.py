@@ -10,8 +10,8 @@ from connectors.errors import SaysoError
 from desktop_app.widgets.basic import Banner, Label, button, column, heading, line_edit, row
 
 _WHY = (
-    "Backups outside Sayso's data folder are encrypted. This computer remembers their key. If it is lost or "
-    "breaks, only this key opens them, and nobody can make you another."
+    "Backups outside Sayso's data folder are encrypted. If you lose this computer, only this key opens them, "
+    "and nobody can make you another."
 )
 _WHERE = "Write it down or put it in your password manager. Keep it away from this computer and the backups."
 

@@ -3,6 +3,7 @@
 import threading
 import uuid
 from datetime import timedelta
+from textwrap import shorten
 
 from sqlmodel import col
 
@@ -25,6 +26,7 @@ _TEXT = (
     "You may have paid them without Sayso. Those that you tick wait for your say-so, and the others are "
     "marked as paid."
 )
+_LONGEST_NAME = 45
 _STAYS = timedelta(days=365)
 
 
@@ -81,5 +83,6 @@ class StillToPay:
 
 def _label(entry: ledger.Entry) -> str:
     when = f"due on {day(entry.due)}" if entry.due else f"dated {day(entry.dated)}"
-    parts = (entry.payee or entry.file_name, entry.number, money(entry.amount, entry.currency), when)
+    who = shorten(entry.payee or entry.file_name or "", _LONGEST_NAME, placeholder="…")
+    parts = (who, entry.number, money(entry.amount, entry.currency), when)
     return f"{', '.join(filter(None, parts))}. {entry.note}".strip()

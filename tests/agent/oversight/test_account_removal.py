@@ -1,11 +1,18 @@
+from datetime import timedelta
+
 import pytest
 
+from agent.base import clock
 from agent.gate import audit
+from agent.oversight.changes import changes_in
 from agent.store.tables import State
 from connectors.errors import SaysoError
+from connectors.progress import Progress
+from tests.servers.dovecot import HOST, PASSWORD
 from tests.support.bills import find_bill
 from tests.support.commands import call
 from tests.support.gate import carry_out
+from tests.support.mail import SENDER
 
 SECRET = "marzipanlighthouse"
 
@@ -49,6 +56,21 @@ def test_removal_erases_the_mails_text_from_every_file_and_the_next_backup(remov
     assert "Send a reply to Maya" in audit.latest(removed.database, events=["done"])[0].text
     with pytest.raises(SaysoError, match="erased"):
         removed.gate.propose_again(1)
+
+
+def test_work_goes_on_after_a_removal_and_the_account_can_be_added_again(office):
+    core, ago = office.core, clock.now() - timedelta(days=6)
+    asked = "Hi Maya,\n\nCould you send me the proofs this week?\n\nBest,\nRobin"
+    office.receive(asked, folder="Sent", to=SENDER, sender=office.address, subject="Proofs", arrived=ago)
+    office.draft()
+    core.follow_ups.draft(Progress())
+    assert len(core.gate.in_state(State.WAITING)) == 2
+    core.account_remover.remove_account(office.account.id)
+    servers = {"imap": (HOST, office.dovecot.tls_port), "smtp": (HOST, office.smtp.starttls_port)}
+    office.account = core.accounts.add(office.address, PASSWORD, ca_pem=office.dovecot.ca_pem, **servers)
+    core.questions.answer(office.work()[0].id, "Thursday works for me.")
+    assert changes_in(core.gate, core.gate.review(office.work()[0].id)) == []
+    core.follow_ups.draft(Progress())
 
 
 @pytest.mark.parametrize(
