@@ -197,7 +197,7 @@ class Library:
         return None
 
     def _is_outdated(self, passage: Passage, question: str) -> bool:
-        return "path" in passage.source and self.own._is_outdated(Path(passage.source["path"]), question)
+        return "path" in passage.source and self.own.is_outdated(Path(passage.source["path"]), question)
 
     def _nothing(self, unread: int) -> str:
         told = [_NOTHING]
