@@ -103,8 +103,8 @@ class Surroundings:
 
     def adjusted(self, one: Spoken, minutes: int | None) -> Spoken:
         place = self.sentence(one.start)
-        if one.loose and (_SMALL_NUMBER.search(self._masked, *place) or self.says("same", place)):
-            one = replace(one, doubtful=True)  # a number that was not understood may well be the hour
+        if one.loose and self._narrowed_further(one, place):
+            one = replace(one, doubtful=True)
         if not one.at:
             words = words_of(self._language)
             if led_by(self._masked, one.start, rf"(?:{words['after']})(?: (?:{words['the']}))?"):
@@ -123,6 +123,15 @@ class Surroundings:
         if is_bare and is_evening and not (one.usual or one.until):
             return replace(one, at=one.at.replace(hour=one.at.hour + 12))
         return one
+
+    def _narrowed_further(self, one: Spoken, place: Place) -> bool:
+        """By words that were not understood: a stray number, "same time", "before we open"."""
+        and_next = (one.end, self.sentence(place[1])[1])
+        return (
+            bool(_SMALL_NUMBER.search(self._masked, *place))
+            or self.says("same", place)
+            or self.says("bound", and_next)
+        )
 
     def _has(self, text: str, name: str) -> bool:
         return bool(cue(name, self._language).search(text))

@@ -61,6 +61,9 @@ class Entry:
         note = f" ({self.note})" if self.hold == "pencilled" else ""
         return f"{self.hours(day)} {self.title or '(no title)'}{note}"
 
+    def dated_line(self) -> str:
+        return f"{day_in_words(self.span.start)}, {self.line()}"
+
 
 def day_in_words(moment: datetime) -> str:
     local = moment.astimezone(own_zone())

@@ -114,7 +114,9 @@ class Scheduling:
 
 def _covered(asks: Sequence[Ask], offers: Offers) -> tuple[int, ...]:
     def is_about_it(ask: Ask) -> bool:
-        if ask.kind == "file" or (ask.kind in ("fact", "acknowledge") and not _names_an_hour(offers)):
+        if ask.kind == "file" or (
+            ask.kind in ("fact", "acknowledge") and not (offers.proposes and _names_an_hour(offers))
+        ):
             return False
         return any(ask.start < end and start < ask.end for start, end in offers.sentences)
 
@@ -129,11 +131,11 @@ def _names_an_hour(offers: Offers) -> bool:
 def _is_about_a_time(offers: Offers, kinds: list[str]) -> bool:
     """The sorting model's word for it counts. Without that, the mail's own words must be clear."""
     if "time" in kinds:
-        return bool(offers.offered) or offers.about_meeting
+        return offers.about_meeting or any(one.days == 1 for one in offers.offered)
     if not offers.offered:
-        return offers.asks_when and offers.about_meeting and offers.proposes
+        return bool(kinds) and offers.asks_when and offers.about_meeting and offers.proposes
     if _names_an_hour(offers):
-        return offers.proposes or (offers.about_meeting and set(kinds) <= {"open", "acknowledge"})
+        return offers.proposes or (offers.about_meeting and set(kinds) == {"open"})
     if any(one.at for one in offers.offered):
         return offers.proposes
     # A bare day may be a wedding's as well as a call's, and "are you free?" then wants a yes or a no.

@@ -33,6 +33,7 @@ from connectors.progress import Progress
 JOB = "summary"
 ANNOUNCE = Option("announce_summary", True)
 _DAY = timedelta(days=1)
+_MOST_AGREED = 3
 _DUE_WITHIN = timedelta(days=7)
 _BILL_NOTES = {"due": "", "overdue": "", "waiting": "", "possibly_paid": "Possibly paid already. "}
 _SORTED_AS = {"reply": "to answer", "pay": "to pay", "read": "to read", "skip": "to skip"}
@@ -53,6 +54,8 @@ class Summary:
     since: datetime
     events: list[Line]
     """Today's. A calendar that is stale comes first, as an alert."""
+    agreed: list[Line]
+    """The next few meetings that were agreed by mail, and are in no calendar."""
     waiting: list[Line]
     bills: list[Line]
     unanswered: list[Line]
@@ -114,6 +117,10 @@ class Summaries:
         return Summary(
             when,
             self._todays_events(),
+            [
+                Line(entry.dated_line(), "Open in my calendar", {"type": "event", "entry": entry})
+                for entry in self._agenda.agreed_by_mail()[:_MOST_AGREED]
+            ],
             [
                 Line(item.title, item.detail, {"type": "item", "name": item.name}, item.since, item.pressing)
                 for item in waiting(self._database)

@@ -91,6 +91,10 @@ class Windows(QObject):
             self.review(source["name"])
         elif source["type"] == "settings":
             self.show_main(source["section"])
+        elif source["type"] == "event":
+            from desktop_app.settings.calendar import open_event
+
+            open_event(self.main_window, self.core.agenda, source["entry"])
         elif source["type"] == "file":
             open_path(Path(source["path"]))
         else:

@@ -89,6 +89,7 @@ class Day(QWidget):
         self._arrived.setText(f"New mail: {summary.sorted_as}." if summary.sorted_as else "")
         parts = (
             ("Today", "today", summary.events),
+            ("Agreed by mail", "today", summary.agreed),
             ("Bills due this week", "payment", summary.bills),
             ("No answer yet", "clock", summary.unanswered),
             ("Done", "check", summary.done),

@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QTimeEdit, QWidget
 
 from agent.calendar.agenda import Agenda
 from agent.calendar.calendars import Added, Calendars, Status
-from agent.calendar.entry import Entry, day_in_words
+from agent.calendar.entry import Entry
 from agent.calendar.free import WorkingHours
 from agent.mailbox.accounts import Accounts
 from agent.store.mail_accounts import Account
 from agent.store.settings import Settings
+from connectors.errors import SaysoError
 from desktop_app.widgets.basic import (
     Banner,
     Label,
@@ -28,6 +29,7 @@ from desktop_app.widgets.basic import (
     heading,
     line_edit,
     row,
+    tell,
 )
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import menu_text
@@ -40,6 +42,19 @@ _WHERE = (
 )
 _KINDS = {"caldav": "CalDAV account", "feed": "Private address", "file": "File"}
 _MOST_AGREED = 30
+
+
+def open_event(owner: QWidget, agenda: Agenda, entry: Entry) -> None:
+    """In the person's calendar program."""
+
+    def show(path: Path) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+            tell(
+                owner,
+                SaysoError("No program here opens calendar files.", f"Import {path} into your calendar."),
+            )
+
+    in_background(owner, partial(agenda.as_file, entry), show, partial(tell, owner))
 
 
 class CalendarSettings(QWidget):
@@ -96,9 +111,9 @@ class CalendarSettings(QWidget):
         clear(self._agreed)
         lines = []
         for entry in entries[:_MOST_AGREED]:
-            text = f"{day_in_words(entry.span.start)}, {entry.line()}"
+            text = entry.dated_line()
             buttons = (
-                button("Open in my calendar", partial(self._open, entry)),
+                button("Open in my calendar", partial(open_event, self, self._agenda, entry)),
                 button("Free this time", partial(self._release, entry)),
             )
             for one in buttons:
@@ -134,13 +149,6 @@ class CalendarSettings(QWidget):
     def _remove(self, key: str, name: str) -> None:
         if confirm(self, f"Remove {name} from Sayso?", "The calendar itself stays as it is.", "Remove"):
             self.task.start("Removing", lambda _: self._calendars.remove(key))
-
-    def _open(self, entry: Entry) -> None:
-        def show(path: Path) -> None:
-            if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
-                self.task.banner.say(f"No program opens calendar files here. Import {path} into yours.")
-
-        self.task.start("Opening", lambda _: self._agenda.as_file(entry), show)
 
     def _release(self, entry: Entry) -> None:
         if confirm(

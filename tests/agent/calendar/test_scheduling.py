@@ -66,6 +66,7 @@ def test_what_is_left_to_the_person(core, times, add_events, pass_time):
         "Could we do next Friday at 2?": "more than one way",
         "Dinner on Friday at 8?": "Fri 12 Mar, 20:00 is free. It is outside your working hours.",
         "Are we still on for Thursday at 2?": "this very meeting",
+        "Could you come on Friday? Any time before we open.": "more than one way",
         "Could we do today at 9am?": "has passed",
     }
     for text, doubt in doubts.items():
@@ -85,6 +86,13 @@ def test_what_is_left_to_the_person(core, times, add_events, pass_time):
         ("file", "Could you send me the files tomorrow at 10?"),
         ("time", "Could I have the fix by Wednesday morning?"),
         ("time", "When will the parcel leave?"),
+        ("time", "Could you start next month?"),
+        ("yes_no", "Are you coming for lunch on Sunday?"),
+        (
+            "acknowledge",
+            "Your order will now come Friday between 7 and 9. Please confirm you have seen this.",
+        ),
+        ("acknowledge", "Your order will now come Friday at 9. Please confirm you have seen this."),
         ("yes_no", "Thanks for the call yesterday at 2. Did you like the sketch?"),
     ],
 )

@@ -56,7 +56,7 @@ def test_a_free_time_is_taken_and_the_next_person_is_offered_others(desk, add_ev
     assert "Would Thursday 11 March at 3pm or Friday 12 March at 2pm work instead?" in body(core, second)
     assert warnings(core, second) == [] and "Maya" not in body(core, second)
 
-    (agreed,) = core.agenda.agreed_by_mail()
+    (agreed,) = (line.source["entry"] for line in core.summaries.current().agreed)
     (event,) = icalendar.Calendar.from_ical(core.agenda.as_file(agreed).read_bytes()).events
     assert (event.start, event.end, event["SUMMARY"]) == (*agreed.span, "Maya Lindqvist: Thursday")
     core.agenda.release(agreed)
