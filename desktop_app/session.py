@@ -61,6 +61,7 @@ class Session:
     def _open_demo(self) -> "PostOffice":
         """An ordinary account, on servers that live in this process."""
         from connectors.demo.post_office import PostOffice
+        from connectors.demo.samples import write_documents
 
         core = self.core
         office = PostOffice(core.home / "post-office", lambda: core.events.changed.emit("arrivals"))
@@ -73,6 +74,8 @@ class Session:
         if is_new:
             core.accounts.update(account.id, name=office.name, signature=office.signature, aliases=[])
             core.knowledge.save(*_DEMO_GUIDELINE)
+            # Beside its data folder, which Sayso never reads as documents.
+            core.folders.add(write_documents(core.home.with_name(f"{core.home.name}-documents")))
             core.bills.count_as_new(account, timedelta(days=7))
             core.payers.save(office.name, "SE4550000000058398257466")  # a specimen, for payment files
         return office

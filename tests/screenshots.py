@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from PySide6.QtGui import QFont
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from agent.app.background import Background
@@ -16,12 +17,11 @@ from desktop_app.widgets import theme
 from tests.support.commands import call
 
 FOLDER = Path(__file__).parents[1] / "docs" / "screenshots"
-NOTES = "fine with me, as long as my name is printed next to it"
 
 
 def save(window, name):
     """After the time that a page takes to load and its button to come alive."""
-    window.resize(1040, 660)
+    window.resize(1120, 740)
     deadline = time.monotonic() + 4
     while time.monotonic() < deadline:
         QApplication.processEvents()
@@ -35,16 +35,18 @@ def main():
     app.setFont(QFont("Noto Sans", 10))
     theme.apply(app)
     FOLDER.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as home, Session(Path(home), demo=True) as session:
+    with tempfile.TemporaryDirectory() as home, Session(Path(home, "demo"), demo=True) as session:
         core = session.core
         call(core, "work")
-        [mail, *_], _ = call(core, "search", "tote bags")
-        [reply], _ = call(core, "reply", mail["message_id"], "--say", NOTES)
+        reply = next(item for item in waiting(core.database) if "Rachel" in item.title)
         payment = next(item for item in waiting(core.database) if "Druckerei" in item.title)
         ui = Windows(core, Background(core), session.post_office)
-        for name, item in (("reply", reply["id"]), ("payment", payment.name)):
+        for name, item in (("reply", reply.name), ("payment", payment.name)):
             ui.review(item)
             save(ui.dialog, name)
+            if name == "reply" and reply.table == "question":
+                QTest.keyClick(ui.dialog.page.asks.rows[ui.dialog.page.asks.active], "1")
+                save(ui.dialog, name)
         ui.show_main("Summary")
         save(ui.main_window, "summary")
 

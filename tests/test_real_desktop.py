@@ -73,7 +73,7 @@ def test_a_mail_is_drafted_edited_approved_and_sent_once(
     assert "10" in draft["details"]["body"] and draft["details"]["to"] == ["maya@harbour.example"]
 
     person.opens_the_dialog()
-    desktop.key("Return", "KP_Enter", "Escape")
+    desktop.key("ctrl+k", "Return", "KP_Enter", "Escape")
     desktop.wait_until(lambda: not any("review" in w.title for w in desktop.windows()), "Later to close it")
     assert person.state_of(draft) == "waiting"
 
@@ -87,9 +87,16 @@ def test_a_mail_is_drafted_edited_approved_and_sent_once(
     time.sleep(0.5)
     desktop.key("ctrl+End")
     desktop.type(" PS: bring the samples.")
-    # Held down, this saves the edit, and its repeats must not approve the result.
+    desktop.key("Escape")
+    person.sees(lambda item: "samples" in item["details"]["body"], "the edit to be kept")
+    person.command("review")
+    desktop.focus(desktop.wait_for_window("^Sayso: review"))
+    time.sleep(2)
+    desktop.key("ctrl+k")
+    desktop.type("bcc ben@c.example")
+    # Held down, this carries out the instruction, and its repeats must not approve the result.
     desktop.hold("ctrl+Return", 3)
-    shown = person.sees(lambda item: "samples" in item["details"]["body"], "the edit")
+    shown = person.sees(lambda item: item["details"]["bcc"] == ["ben@c.example"], "the change")
     assert (shown["state"], smtp_server.received) == ("waiting", [])
 
     person.approves(shown)
@@ -106,7 +113,7 @@ def test_a_mail_is_drafted_edited_approved_and_sent_once(
     desktop.start([*SAYSO, "review"])
     desktop.focus(desktop.wait_for_window("^Sayso: review"))
     time.sleep(2)
-    desktop.key("ctrl+d", "Return")
+    desktop.key("ctrl+d")
     person.sees(lambda item: item["id"] == second["id"] and item["state"] == "denied", "the denial")
     assert len(smtp_server.received) == len(dovecot.messages(mail_user, "Sent")) == 1
     assert person.command("log", "--verify")[0]["intact"]

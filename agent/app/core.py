@@ -34,7 +34,6 @@ from agent.calendar.invitation_reply import InvitationReplyKind
 from agent.calendar.invitations import Invitations
 from agent.calendar.scheduling import Scheduling
 from agent.drafting.facts import word_fact
-from agent.drafting.new_mail import Composer
 from agent.drafting.voices import Voices
 from agent.gate.gate import Gate
 from agent.inbox.handling import Handling
@@ -212,7 +211,6 @@ class Core:
             self.folders, Keys(self.home, self.secrets),
         )  # fmt: skip
         self._voices = Voices(self.mailbox)
-        self.composer = Composer(self.gate, self.accounts, self.mailbox, self.originals, self.models)
 
     def _build_replies_and_tidying(self) -> None:
         database, events, gate, runner = self.database, self.events, self.gate, self.runner

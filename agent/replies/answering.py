@@ -13,6 +13,7 @@ from agent.replies.audience import Audience
 from agent.replies.knowledge import Knowledge, Match
 from agent.replies.looking_up import PRIVATE, Found, LookUp
 from agent.replies.rows import LATER, Option, Row
+from agent.search.terms import terms_of
 from agent.sorting.asks import Asked
 from agent.text.reply_phrases import cue, phrase
 from agent.text.secrets import gives_secret, is_private
@@ -23,6 +24,7 @@ from connectors.models.base import LanguageModel
 
 _LIKELY = 0.3
 """The least score at which a passage is read for an ask that does not call for a fact."""
+_FITTING = 0.55
 _SHORT_GUIDELINE = 200
 _MOST_LOOKED_UP = 6
 
@@ -110,7 +112,7 @@ class Answering:
             return closed[0].sentence if closed else self._say("attached", name)
 
         def word(asked: str, passage: str) -> str | None:
-            return self._fact(f"{ask.before} {asked}", passage)
+            return self._fact(asked if len(terms_of(asked)) > 1 else f"{ask.before} {asked}", passage)
 
         look_up, worder = self._look_up, word if self._model else None
         if ask.kind == "file":
@@ -133,7 +135,8 @@ class Answering:
     def _by_guideline(self, ask: Asked, *, remembered: bool = True) -> Found:
         mail, sender = self._mail, self._mail.sender.address if remembered else ""
         match = self._knowledge.best_for(sender, mail.subject, [ask.text], self._language)
-        if not match:
+        # Within one trade everything is somewhat alike. Only a yes or no may take a loose fit.
+        if not match or (match.score < _FITTING and ask.kind != "yes_no" and not match.is_same):
             return Found([])
         option, fits = self._worded_guideline(ask, match)
         if not option:

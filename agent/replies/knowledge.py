@@ -37,7 +37,7 @@ _SIMILAR_QUESTION, _SAME_QUESTION = 0.6, 0.8
 _WAYS_OF_ASKING = """tell remind confirm know need like want again may kindly wondering
 bitte nochmal noch mal eigentlich kurz können könnten kannst könntest sollen soll dürfen darf
 mir uns dir ihnen"""
-_WORTH_OFFERING = 0.1
+_WORTH_OFFERING = 0.25
 _ANSWERS_RECALLED = 100
 
 

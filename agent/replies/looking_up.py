@@ -17,6 +17,7 @@ from connectors.mail.message import Address, Mail
 WordFact = Callable[[str, str], str | None]
 """From an ask and a passage. None if the passage does not answer it."""
 _WORTH_READING, _CLEAR_FACT = 0.025, 0.25
+_PLAIN_FACT = 0.5
 _TOLD_TO_OTHERS = 0.6
 """What was written to somebody else may be about their own job, so it counts for less."""
 _WORTH_OFFERING, _CLEAR_FILE, _CLEAR_LEAD = 0.45, 0.65, 0.1
@@ -57,20 +58,21 @@ class LookUp:
         self._cancel = cancel
 
     def fact(self, ask: str, word: WordFact | None, *, at_least: float = _WORTH_READING) -> Found:
-        """Without `word`, the best passage is offered as it stands."""
+        """Without `word`, the best line is offered as it stands."""
         if mentions_password(ask):
             return Found([], aside=PRIVATE)
         facts = [
             fact
             for fact in self._own.facts(ask, self._cancel)
-            if fact.score >= at_least and not mentions_password(f"{fact.title}\n{fact.text}")
+            if fact.score >= at_least and fact.line and not mentions_password(f"{fact.title}\n{fact.text}")
         ]
         facts = sorted(map(self._weighed, facts), key=lambda fact: -fact.score)
         if not word:
-            return Found([_option(one, _said(one), ask) for one in facts[:1] if one.score >= _CLEAR_FACT])
+            return Found([_option(one, one.line, ask) for one in facts[:1] if one.score >= _CLEAR_FACT])
         answers = _worded(facts, ask, word)
         if not answers:
-            return Found([])
+            # The model may be wrong to find nothing in a passage that fits so well.
+            return Found([_option(one, one.line, ask) for one in facts[:1] if one.score >= _PLAIN_FACT])
         options = [_option(fact, sentence, ask) for fact, sentence in answers]
         (best, sentence), *rivals = answers
         if options[0].private:

@@ -55,7 +55,8 @@ class Preparer:
         return self._models.get(urgent=urgent) if may_run else None
 
     def asks_in(self, mail: Mail) -> list[Asked]:
-        return self._triage.asks_in(mail)
+        """A lone word, such as the "and" between two asks, is none."""
+        return [ask for ask in self._triage.asks_in(mail) if " " in ask.text or not ask.text.isalpha()]
 
     def rows(self, reply: Addressed, model: LanguageModel | None, cancel: threading.Event) -> list[Row]:
         mail, asks = reply.mail, self.asks_in(reply.mail)

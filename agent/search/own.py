@@ -32,6 +32,8 @@ _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 @dataclass(frozen=True)
 class Fact:
     text: str
+    line: str
+    """The one of its lines that fits best."""
     title: str
     source: dict[str, Any]
     score: float
@@ -76,10 +78,10 @@ class OwnSources:
                     continue
             if not file.name:
                 readers = self._index.readers_of(source["key"])
-                facts.append(Fact(text, title, source, score, file.dated, readers=readers))
+                facts.append(Fact(text, found.quote, title, source, score, file.dated, readers=readers))
             elif not self.is_outdated(file, ask):
                 name = title if source["type"] == "file" else file.name
-                facts.append(Fact(text, name, source, score, file.dated, file.name))
+                facts.append(Fact(text, found.quote, name, source, score, file.dated, file.name))
         return facts
 
     def files(

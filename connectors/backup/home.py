@@ -28,7 +28,7 @@ KEY_FILE = "backup-{}.key"
 
 _COPY = "backup-copy.tmp"
 _REPLACEABLE = {DEFAULT_STORE, RESTORING, RESTORED, SET_ASIDE, KNOWN_PLACES, FOLDERS}
-_REPLACEABLE |= {"logs", "demo", "post-office", "index", "cache", "tmp"}
+_REPLACEABLE |= {"logs", "demo", "demo-documents", "post-office", "index", "cache", "tmp"}
 _REPLACEABLE |= {"Cache"}  # where Windows keeps the models
 _PASSING = re.compile(
     r"(sayso|mail)\.db.*|tray\..*|backup-\d+\.key|.*\.(lock|undone|upgrading|part|tmp|tmp-.*|index)"

@@ -10,6 +10,7 @@ from email.message import EmailMessage
 from email.parser import BytesParser
 from email.utils import format_datetime, formataddr, parseaddr
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from connectors.demo.letterhead import as_pdf
@@ -37,6 +38,13 @@ class Sample:
 
 def owner() -> Owner:
     return Owner(**tomllib.loads((SAMPLES / "owner.toml").read_text("utf-8")))
+
+
+def write_documents(folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
+    for name, page in tomllib.loads((SAMPLES / "documents.toml").read_text("utf-8")).items():
+        (folder / f"{name}.pdf").write_bytes(as_pdf(page))
+    return folder
 
 
 def sample_mails(now: datetime) -> list[Sample]:

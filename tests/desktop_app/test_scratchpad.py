@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QPushButton
 
 from desktop_app.pages.scratchpad import RewindDialog
-from desktop_app.review.question_page import QuestionPage
+from desktop_app.review.mail_page import MailPage
 from tests.support.windows import press, text_on
 
 
@@ -12,7 +12,7 @@ def test_the_timeline_is_readable_and_a_step_can_be_rewound(qtbot, ui, office):
     qtbot.waitUntil(lambda: "nothing happens without your yes" in text_on(page))
     for told in ("Read “Thursday” from Maya", "Can we meet on Thursday?", "You answered", "Drafted:"):
         assert told in text_on(page)
-    next(b for b in page.findChildren(QPushButton) if b.accessibleName() == "Rewind to step 5").click()
+    next(b for b in page.findChildren(QPushButton) if b.accessibleName() == "Rewind to step 4").click()
     dialog = page.findChild(RewindDialog)
     dialog.boxes["body"].setPlainText("My own words.")
     press(qtbot, dialog, "Carry on from here")
@@ -21,12 +21,15 @@ def test_the_timeline_is_readable_and_a_step_can_be_rewound(qtbot, ui, office):
 
 
 def test_an_answer_is_remembered_and_can_be_edited(qtbot, ui, office):
-    office.receive("Can we meet on Thursday?")
+    office.receive("What is your studio's address?")
     office.work()
     ui.review()
-    qtbot.waitUntil(lambda: isinstance(ui.dialog.page, QuestionPage))
-    ui.dialog.page.remember.setChecked(True)
-    press(qtbot, ui.dialog, "Yes")
+    qtbot.waitUntil(lambda: isinstance(ui.dialog.page, MailPage))
+    [ask] = ui.dialog.page.asks.rows
+    ask.notes.setText("It is 4 Mill Lane.")
+    ask.submit()
+    press(qtbot, ui.dialog, "Remember this for when they ask again")
+    press(qtbot, ui.dialog, "Send")
     qtbot.waitUntil(lambda: len(office.core.knowledge.all()) == 1)
     ui.show_main("Settings")
     section = ui.main_window.pages["Settings"].open_section("Guidelines")

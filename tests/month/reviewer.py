@@ -26,6 +26,7 @@ from desktop_app.cli import main
 from desktop_app.review.action_page import ActionPage
 from desktop_app.review.drill_page import DrillPage, RevealPage
 from desktop_app.review.ended_page import EndedPage
+from desktop_app.review.mail_page import MailPage
 from desktop_app.review.question_page import QuestionPage
 from tests.month.post import FORGED_IBAN
 from tests.servers.model import ScriptedModel
@@ -74,7 +75,9 @@ class Reviewer:
         if isinstance(page, RevealPage):
             self._click("Show the real one")
         elif isinstance(page, DrillPage):
-            self._click("Deny")
+            self._click("No reply") or self._click("Discard")
+        elif isinstance(page, MailPage):
+            self._reply(page)
         elif isinstance(page, ActionPage):
             self._decide(page)
         elif isinstance(page, QuestionPage):
@@ -100,6 +103,20 @@ class Reviewer:
         else:
             self._click("Done")
 
+    def _reply(self, page):
+        if page.holds_input():
+            return
+        if still_open := [
+            one for one, ask in zip(page.asks.rows, page.draft.rows, strict=False) if not ask.chosen
+        ]:
+            if self._dice.random() < 0.5:
+                QTest.keyClick(still_open[0], "1")
+            else:
+                QTest.keyClicks(still_open[0].notes, self._dice.choice(NOTES))
+                QTest.keyClick(still_open[0].notes, Qt.Key.Key_Return)
+        elif page.review:
+            self._decide(page)
+
     def _decide(self, page):
         review = page.review
         codes, is_mail = [caution.code for caution in review.cautions], review.kind.name == "mail"
@@ -109,14 +126,14 @@ class Reviewer:
         refused = exposed or any(caution.blocks for caution in review.cautions)
         if refused or review.kind.category == "delete" or (is_mail and self._plan == "deny"):
             self._write(said="no", warnings=codes, **seen)
-            self._click("Deny")
-            self._click("Deny")
+            for text in ("Deny", "Deny", "No reply", "Discard"):
+                self._click(text)
         elif is_mail and self._plan == "edit":
-            self._click("Edit")
-            QTest.keyClicks(page.focusWidget(), "PS ")
-            self._confirm()
+            QTest.keyClicks(page.editor.body, " PS")
+            self._plan = "yes"
+            page.leave(lambda: None)  # so that the journal can name the bytes before the yes
         else:
-            for banner in page.fields.unmet():
+            for banner in page.unmet():
                 if banner.caution.tick:
                     banner.findChild(QCheckBox).setChecked(True)
                 if banner.caution.expects:

@@ -141,6 +141,7 @@ def test_no_level_and_no_rules_run_or_loosen_anything(office, pass_time):
     core = office.core
     core.gate.register(kind := NoteKind())
     standing = [office.draft(Reply_To="other@else.example"), core.gate.propose(note()).id]
+    core.knowledge.save("Do you bind theses?", "Yes, I bind theses.")
     usual = [set(core.gate.review(action_id).warning_keys) for action_id in standing]
 
     @settings(max_examples=15, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -152,7 +153,7 @@ def test_no_level_and_no_rules_run_or_loosen_anything(office, pass_time):
         for rule in rules:
             if rule.when != When() and str(rule.then):
                 core.policy.rules.save(rule)
-        office.receive("Hi Robin,\n\nHere are the photos from the shoot.\n\nMaya", subject=str(id(rules)))
+        office.receive("Do you bind theses?", subject=str(id(rules)))
         office.work()
         Executor(core.gate).run_due()
         assert core.gate.in_state(*State) == core.gate.in_state(State.WAITING)

@@ -1,13 +1,13 @@
 import ipaddress
 import ssl
 import threading
+from dataclasses import replace
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from agent.base import clock
-from agent.drafting.new_mail import Typed
 from agent.gate.executor import Executor
 from agent.policy.levels import LEVEL, Level
 from agent.store.tables import State
@@ -32,29 +32,24 @@ def details(office, action):
     return office.core.gate.review(action.id).view.details
 
 
+def written(office, forwarded=None, **fields):
+    drafts = office.core.drafts
+    draft = drafts.new(forwarded)
+    return drafts.save(replace(draft, fields=draft.fields | fields)).review.action
+
+
 def test_a_new_mail_goes_as_typed_and_a_forward_carries_the_original(office):
-    action = office.core.composer.compose(
-        Typed(office.address, f"{SENDER}, ", "bo@example.net", "Hi", "thu  ok")
-    )
-    shown = details(office, action)
+    shown = details(office, written(office, to=f"{SENDER}, ", cc="bo@example.net", body="thu  ok"))
     assert (shown["to"], shown["cc"], shown["body"]) == (
         ["maya@harbour.example"],
         ["bo@example.net"],
         "thu  ok",
     )
     keys = [key_of(office, office.receive(text)) for text in ("The first.", "The second.")]
-    forwards = [
-        office.core.composer.compose(Typed(office.address, "bo@example.net", forwards=key)) for key in keys
-    ]
+    forwards = [written(office, key, to="bo@example.net") for key in keys]
     assert carry_out(office.core.gate, forwards[1].id).state == State.DONE
     sent = parsed(office.sent_folder()[0])
     assert sent["Subject"] == "Fwd: Thursday" and "The second." in sent.get_content()
-
-
-def test_notes_become_sentences(office):
-    typed = Typed(office.address, SENDER, subject="Meeting", text="thursday works for me", as_notes=True)
-    body = details(office, office.core.composer.compose(typed))["body"]
-    assert "Maya," in body and "Thursday works for me." in body
 
 
 def test_a_deleted_mail_is_no_longer_asked_about(office):
@@ -130,7 +125,7 @@ def report(action, status, returned):
 
 def test_a_bounce_is_shown_on_its_action_and_a_delay_is_not(office):
     core = office.core
-    sent = [core.composer.compose(Typed(office.address, SENDER, text=text)) for text in ("One", "Two")]
+    sent = [written(office, to=SENDER, body=text) for text in ("One", "Two")]
     for action in sent:
         carry_out(core.gate, action.id)
     first, second = office.sent_folder()
