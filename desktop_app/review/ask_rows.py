@@ -52,7 +52,6 @@ class AskRow(QFrame):
         self._aside = Label("\n".join(one_line(line) for line in ask.aside[:8]), muted=True)
         self._aside.setFont(theme.font(theme.SMALL))
         column(head, self._aside, self._choices, self.keep, on=self, margin=theme.GAP, spacing=theme.TIGHT)
-        self._choices.setHidden(ask.chosen is not None)
         self._aside.setHidden(not ask.aside)
         self.show_answer(ask)
 
@@ -82,7 +81,9 @@ class AskRow(QFrame):
         )
 
     def set_active(self, active: bool) -> None:
+        """An answered row folds its choices away, which keeps the draft in view."""
         restyle(self, "role", "tinted" if active else "plain")
+        self._choices.setHidden(not active and self._ask.chosen is not None and not self.notes.text())
 
     def press(self, digit: str) -> bool:
         """False if no choice has this key."""
@@ -96,7 +97,6 @@ class AskRow(QFrame):
             self.typed.emit(notes)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self._choices.show()
         self.entered.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -98,11 +98,14 @@ class ReviewDialog(QDialog):
             self.page.later()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """What is on its way out floats over the foot of the source, so that nothing moves."""
+        """What is on its way out floats, over the foot of the source or in the corner, so nothing moves."""
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
             width, outgoing = int(self.width() * _OUTGOING_WIDTH), self.outgoing
             height = max(0, outgoing.heightForWidth(width)) if outgoing.has_news else 0
-            outgoing.setGeometry(theme.MARGIN, self.height() - height - _ABOVE_THE_BUTTONS, width, height)
+            if self.page and self.page.has_source:
+                outgoing.setGeometry(theme.MARGIN, self.height() - height - _ABOVE_THE_BUTTONS, width, height)
+            else:
+                outgoing.setGeometry(self.width() - width - theme.WIDE, theme.TIGHT, width, height)
             outgoing.raise_()
         return False
 

@@ -42,6 +42,7 @@ class MailEditor(QWidget):
             name: AddressBox(label, self._known) for name, label in _LINES.items()
         }
         self.body = EditBox("Message", role="editing")
+        self.body.least_lines = 14 if draft.letter else 5
         self.boxes |= {"subject": EditBox("Subject", "line"), "body": self.body}
         self.boxes["quoted"] = EditBox("Quoted", "quote", "quote")
         for box in self.boxes.values():

@@ -35,6 +35,7 @@ class Page(QWidget):
         self.busy = False
         self.left = False
         """The window has moved on, and the page only stands until the next is drawn."""
+        self.has_source = False
         self.item: str | None = None
         """The name of what it shows in the queue."""
         self.banner = Banner()
@@ -52,7 +53,7 @@ class Page(QWidget):
     ) -> None:
         """`below` stays in view under the content. `marked` are quotations of a source that is a mail."""
         self.headline = heading(one_line(headline, _LONGEST_HEADLINE))
-        self.area = scrolling(content, headline)
+        self.area, self.has_source = scrolling(content, headline), bool(source)
         sides = QSplitter(childrenCollapsible=False, handleWidth=12)
         if source and source["type"] == "mail":
             always = button("Always…", partial(self._make_rule, source["key"]))

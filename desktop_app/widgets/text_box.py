@@ -22,6 +22,7 @@ class TextBox(QTextEdit):
     def __init__(self, name: str, text: str = "", style: str = "text") -> None:
         super().__init__()
         self._style = style
+        self.least_lines = 1
         self.setAccessibleName(name)
         self.setAcceptRichText(False)
         self.setTabChangesFocus(True)
@@ -83,7 +84,7 @@ class TextBox(QTextEdit):
 
     def _fit(self) -> None:
         height = int(self.document().size().height()) + 2 * self.frameWidth() + 1
-        self.setFixedHeight(min(max(height, self.fontMetrics().height() + 7), _TALLEST))
+        self.setFixedHeight(min(max(height, self.fontMetrics().height() * self.least_lines + 7), _TALLEST))
         policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(
             policy.ScrollBarAlwaysOn if height > _TALLEST else policy.ScrollBarAlwaysOff
