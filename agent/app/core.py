@@ -256,7 +256,7 @@ class Core:
 
     def _build_inbox(self) -> None:
         database, events, accounts, mailbox = self.database, self.events, self.accounts, self.mailbox
-        self.marking = Marking(self.settings, events, accounts, mailbox, self._mover)
+        self.marking = Marking(self.settings, accounts, mailbox, self._mover)
         self.snoozes = Snoozes(database, events, mailbox)
         self.promises = Promises(database, events, mailbox, lambda *reminder: self.reminders.add(*reminder))
         kept = self.snoozes, self.awaited, self.promises

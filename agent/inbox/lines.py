@@ -1,5 +1,6 @@
 """What the inbox is made of: sections of lines, each a conversation or something else that waits."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
@@ -11,6 +12,9 @@ State = Literal[
     "", "attention", "draft", "answer", "drafting", "reply", "pay", "suspect", "review", "promise", "back",
     "sending", "replied", "paid", "waiting", "overdue", "follow_up", "snoozed", "unreadable",
 ]  # fmt: skip
+_GREETING = re.compile(
+    r"^(?:Hi|Hello|Hey|Dear|Hallo|Liebe[rs]?|Sehr geehrter?|Bonjour|Hola|Ciao)\b[^,!?]{0,30}[,!] "
+)
 PAYMENTS = ("pay", "suspect")
 
 
@@ -32,6 +36,8 @@ class Line:
     label: Label | None = None
     items: list[str] = field(default_factory=list)
     """The names of what waits for it in the queue."""
+    warning: str = ""
+    """Why its sender may not be who they seem."""
     bill_id: int | None = None
     due: date | None = None
     remind_at: datetime | None = None
@@ -43,7 +49,16 @@ class Line:
         if mail.unreadable:
             return cls(mail.key, "Unreadable mail", "", mail.unreadable, mail.date, "unreadable", mail, inbox)
         state: State = "replied" if mail.answered else ""
-        return cls(mail.key, who_wrote(mail), mail.subject, mail.preview, mail.date, state, mail, inbox)
+        return cls(
+            mail.key,
+            who_wrote(mail),
+            mail.subject,
+            _GREETING.sub("", mail.preview),
+            mail.date,
+            state,
+            mail,
+            inbox,
+        )
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import chain
 
-from agent.base.events import Events
 from agent.gate.audit import PERSON
 from agent.mailbox.accounts import Accounts
 from agent.mailbox.mailbox import Mailbox
@@ -12,21 +10,16 @@ from agent.store.settings import Option, Settings
 from agent.store.tables import Action
 from agent.tidying.moving import MailMover, NothingToDo
 from connectors.errors import SaysoError
-from connectors.mail.copies import by_folder
-from connectors.mail.rearrange import ANSWERED, SEEN
 
 MARK_READ = Option("mark_read", True)
 MARK_ANSWERED = Option("mark_answered", True)
 
 
 class Marking:
-    """Each method waits for the server. It emits the topic "seen"."""
+    """Each method waits for the server."""
 
-    def __init__(
-        self, settings: Settings, events: Events, accounts: Accounts, mailbox: Mailbox, mover: MailMover
-    ) -> None:
+    def __init__(self, settings: Settings, accounts: Accounts, mailbox: Mailbox, mover: MailMover) -> None:
         self._settings = settings
-        self._events = events
         self._accounts = accounts
         self._mailbox = mailbox
         self._mover = mover
@@ -36,14 +29,12 @@ class Marking:
         """The keys of the newest unread mails in each inbox. For a server out of reach, as they last were."""
         accounts = self._accounts.all()
         for account in accounts:
-            with suppress(SaysoError), self._mover.server(account) as server:
-                numbering = server.imap.select("INBOX").uidvalidity
-                newest = sorted(server.unseen())[-5000:]
-                self._unread[account.id] = self._mailbox.keys_at(account.id, "INBOX", numbering, newest)
+            with suppress(SaysoError):
+                self._unread[account.id] = self._mover.unread(account)
         return {key for account in accounts for key in self._unread.get(account.id, ())}
 
     def set_read(self, keys: Collection[str], read: bool = True) -> None:
-        self._mark(keys, [SEEN], read)
+        self._mover.mark(keys, read=read)
 
     def opened(self, keys: Collection[str]) -> None:
         if self._settings.get(MARK_READ):
@@ -55,7 +46,7 @@ class Marking:
         if not answers or "follows" in action.context:
             return
         if self._settings.get(MARK_ANSWERED):
-            self._mark([answers["key"]], [ANSWERED, SEEN], True)
+            self._mover.mark([answers["key"]], read=True, answered=True)
         # Only what was there when the reply was drafted: a newer mail has not been dealt with.
         known = [answers["key"], *answers["thread"]]
         in_inbox = [mail.key for mail in self._mailbox.some(known, len(known)) if mail.in_inbox]
@@ -63,12 +54,3 @@ class Marking:
             self.opened(in_inbox)
             with suppress(NothingToDo):
                 self._mover.move(in_inbox, None, PERSON)
-
-    def _mark(self, keys: Collection[str], flags: list[bytes], on: bool) -> None:
-        if not self._mailbox.some(keys, 1):
-            return
-        for account, mails in self._mailbox.copies_by_account(keys):
-            with self._mover.server(account) as server:
-                for folder, copies in by_folder(chain(*mails.values())).items():
-                    server.flag(server.find(copies, server.open(folder)), on, flags)
-        self._events.changed.emit("seen")

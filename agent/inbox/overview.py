@@ -1,7 +1,7 @@
 """Puts each conversation of the inbox where it belongs. It reads only the databases, and never a mail."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -13,6 +13,7 @@ from agent.inbox.lines import Line, Sections, State
 from agent.inbox.promises import Promises
 from agent.inbox.snoozes import Snoozes
 from agent.mailbox.accounts import Accounts
+from agent.mailbox.lookalike import imitated
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills import ledger
 from agent.replies.awaited import AwaitedAnswers, is_overdue
@@ -25,11 +26,12 @@ from agent.store.database import Database
 from agent.store.tables import Action, Question, QuestionState, Run, RunState
 from agent.store.triage import SortedMail
 from agent.text.moments import take
+from connectors.mail.message import Address
 
 PAGE = 200
 """How many of the newest mails are listed at first. What needs the person is listed however old it is."""
 _MOST_CHECKED = 25
-"""Checking a bill takes a moment. The dialog checks each one in any case."""
+"""Checking a bill or a sender takes a moment. The dialog checks each one in any case."""
 _SOON = timedelta(days=7)
 _JUST_ARRIVED = timedelta(days=7)
 _UNDER_WAY = (tables.State.APPROVED, tables.State.SENDING)
@@ -117,7 +119,7 @@ class Overview:
                 mails += session.connection().execute(
                     query.order_by(col(StoredMail.arrived).desc()).limit(limit)
                 )
-        return sorted(mails, key=lambda mail: (mail.arrived, mail.id), reverse=True)[:limit]
+        return sorted(mails, key=lambda mail: (mail.date, mail.id), reverse=True)[:limit]
 
     def _conversations(self, mails: list[StoredMail]) -> dict[str, Line]:
         """By thread, each under its newest mail in the inbox."""
@@ -190,11 +192,21 @@ class Overview:
             line.items, line.state = [item.name], _state_of(item)
             _say_what_is_wanted(line, item, context, bills.get(context.get("bill", 0)))
             lines[line.key] = line
-        payments = [line for line in lines.values() if line.state == "pay"]
-        for line in payments[:_MOST_CHECKED]:
-            if line.bill_id and self._signs_of_forgery(line.bill_id):
-                line.state = "suspect"
+        self._look_for_fraud(lines.values())
         return list(lines.values())
+
+    def _look_for_fraud(self, lines: Collection[Line]) -> None:
+        for line in [line for line in lines if line.state == "pay"][:_MOST_CHECKED]:
+            if line.bill_id and (signs := self._signs_of_forgery(line.bill_id)):
+                line.state, line.detail = "suspect", signs
+        to_answer = [(line, line.mail) for line in lines if line.mail and line.state in ("answer", "draft")]
+        strangers = [
+            one for one in to_answer[:_MOST_CHECKED] if not self._mailbox.has_written_to(one[1].sender)
+        ]
+        known = self._mailbox.known_correspondents() if strangers else []
+        for line, mail in strangers:
+            if not mail.from_me and (model := imitated(Address(mail.sender_name, mail.sender), known)):
+                line.warning = f"This is from {mail.sender}, not from {model.address}, whom you know."
 
     def _contexts(self) -> tuple[dict[str, dict[str, Any]], dict[int, StoredBill]]:
         """Of what waits, by name, and the bills that they name."""
@@ -268,7 +280,8 @@ def _say_what_is_wanted(line: Line, item: Item, context: dict[str, Any], bill: S
         asks = " ".join(ask["text"] for ask in context.get("asks", [])) or item.detail * (
             item.kind == "question"
         )
-        line.detail = asks or line.detail
+        if len(asks.split()) > 1:
+            line.detail = "…" * asks[0].islower() + asks
         moment = take(asks[:500], line.at)[0]
         line.due = moment.astimezone().date() if moment else None
     else:

@@ -14,7 +14,7 @@ from agent.calendar.agenda import Agenda
 from agent.gate.gate import Gate
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills.bills import Bills
-from agent.payments.bills.ledger import today
+from agent.payments.bills.ledger import Entry, today
 from agent.replies.follow_ups import FollowUps
 from agent.runs.journal import Journal
 from agent.runs.queue import waiting
@@ -163,13 +163,16 @@ class Summaries:
         return [
             Line(
                 f"{money(bill.amount, bill.currency)} to {bill.payee}",
-                f"{_BILL_NOTES[bill.status]}{'Was due' if when < today() else 'Due'} on {day(when)}",
+                f"{self._note_on(bill)}{'Was due' if when < today() else 'Due'} on {day(when)}",
                 {"type": "bill", "id": bill.id},
                 alert=bill.is_late,
             )
             for when, bill in sorted(due, key=lambda pair: pair[0])
             if when <= soon
         ]
+
+    def _note_on(self, bill: Entry) -> str:
+        return "May be forged. " if self._bills.signs_of_forgery(bill.id) else _BILL_NOTES[bill.status]
 
     def _recipients(self, key: str) -> str:
         try:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from connectors.errors import SaysoError
 from connectors.mail.copies import Copy, by_folder
 from connectors.mail.imap import Refused, Selected
 from connectors.mail.links import Links
-from connectors.mail.rearrange import Rearranger
+from connectors.mail.rearrange import ANSWERED, SEEN, Rearranger
 
 log = logging.getLogger(__name__)
 MOVED, FLAGGED = "mail_moved", "mail_flagged"
@@ -155,6 +155,21 @@ class MailMover:
                 if selected.exists and (uids := server.flagged()):
                     keys |= self._mailbox.keys_at(account.id, folder, selected.uidvalidity, uids)
         return keys
+
+    def unread(self, account: Account) -> set[str]:
+        """The keys of the newest unread mails in the inbox, asked of the server."""
+        with self.server(account) as server:
+            numbering = server.imap.select("INBOX").uidvalidity
+            return self._mailbox.keys_at(account.id, "INBOX", numbering, sorted(server.unseen())[-5000:])
+
+    def mark(self, keys: Collection[str], *, read: bool, answered: bool = False) -> None:
+        """Follows what the person did, so it is not journalled. Mail that is gone is passed over."""
+        for account, mails in self._mailbox.copies_by_account(keys) if self._mailbox.some(keys, 1) else ():
+            with self.server(account) as server:
+                for folder, copies in by_folder(chain(*mails.values())).items():
+                    found = server.find(copies, server.open(folder))
+                    server.flag(found, read, [SEEN, ANSWERED] if answered else [SEEN])
+            self._events.changed.emit("seen")
 
     def forget(self, account: Account, copies: Sequence[Copy]) -> None:
         """Tells the cache that these have left their folders."""

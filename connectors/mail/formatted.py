@@ -67,7 +67,7 @@ _QUOTE_STARTS = "blockquote[type=cite], .gmail_quote, .moz-cite-prefix, .yahoo_q
 _BOLD = re.compile(r"font-weight\s*:\s*(bold|[6-9]00)", re.I)
 _CENTRED = re.compile(r"text-align\s*:\s*center", re.I)
 _FILLER = re.compile("[\xad\u034f\u200b\u200c\u2060\ufeff]")
-_LONG_WORD = re.compile(r"[^ \n]{120}")
+_LONG_WORD = re.compile(r"[^ \n]{500}")
 _LINK = re.compile(r"<(https?://[^\s<>]+)>|(https?://[^\s<>\"]*[^\s<>\".,;:!?)\]])")
 _NAMES_A_SITE = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)*\.[a-z]{2,})(?:/\S*)?", re.I)
 

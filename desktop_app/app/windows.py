@@ -130,10 +130,10 @@ class Windows(QObject):
         core, background, watcher = self.core, self.background, self.watcher
         parts = WizardParts(
             AccountForm(core.accounts, core.events, core.settings),
-            {"Your documents": self.folder_settings, "Your calendar": self.calendar_settings},
+            {"Folders": self.folder_settings, "Calendar": self.calendar_settings},
             lambda: (WorkUnderWay(background, watcher), Problems(background, self, watcher)),
-            partial(waiting, core.database),
-            core.secrets, self, self.options, watcher,
+            lambda: [line for line in core.overview.sections().needs_you if line.items],
+            core.secrets, self, watcher,
         )  # fmt: skip
         Wizard(parts, parent, first_run=first_run).open()
 
@@ -171,7 +171,7 @@ class Windows(QObject):
         outgoing = Outgoing(core.gate, core.policy, watcher)
         outgoing.undone.connect(self.review)
         around = Surroundings(
-            StateLine(background, core.policy, watcher),
+            StateLine(core.accounts, background, core.policy, watcher),
             WorkUnderWay(background, watcher),
             Problems(background, self, watcher),
             outgoing,

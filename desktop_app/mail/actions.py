@@ -180,7 +180,7 @@ class Actions(QObject):
 
     def _offer_undo(self, text: str, undo: Callable[[], object]) -> None:
         self._undoable.append(undo)
-        self._toast.say(text, "Undo", self.undo)
+        self._toast.say(text, "Undo  (Z)", self.undo)
 
     def _do(self, work: Callable[[], T], done: Callable[[T], object]) -> None:
         self._queue.append((work, done))

@@ -56,6 +56,9 @@ class Body(QTextBrowser):
         self._pictures: dict[str, QImage] = {}
         self.setAccessibleName("Text of the mail")
         self.setProperty("role", "plain")
+        self.document().setDefaultFont(font := theme.font(1.08))
+        self.setFont(font)
+        self.setMaximumWidth(self.fontMetrics().averageCharWidth() * 88)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)

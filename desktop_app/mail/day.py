@@ -33,15 +33,15 @@ class Day(QWidget):
         self._has_account = True
         self._date, self._greeting = Label(muted=True), heading(scale=theme.DISPLAY)
         self._needs, self._prepared = heading(scale=theme.SUBTITLE), Label(muted=True)
-        self._start = button("", self._begin, primary=True)
-        self._arrived, self._error = Label(muted=True), Banner()
+        self._start = button("Go through them", self._begin, primary=True)
+        self._error = Banner()
         self._lists = column(spacing=theme.TIGHT)
         offer = row(column(self._needs, self._prepared, spacing=2), self._start)
         offer.setStretch(0, 1)
         content = QWidget()
         content.setMaximumWidth(_WIDEST)
-        top = column(self._date, self._greeting, self._arrived, spacing=2)
-        keys = Label("J and K go through the list. Press ? for all keys.", muted=True)
+        top = column(self._date, self._greeting, spacing=2)
+        self._keys = keys = Label("J and K go through the list. Press ? for all keys.", muted=True)
         keys.setFont(theme.font(theme.SMALL))
         parts = (top, card(offer, role="tinted"), self._error, self._lists, None, keys)
         column(*parts, on=content, margin=theme.MARGIN, spacing=theme.WIDE).setStretch(4, 1)
@@ -50,7 +50,8 @@ class Day(QWidget):
         watcher.watch(self, topics, summaries.current, self._show, self._error.error)
 
     def count(self, sections: Sections, has_account: bool) -> None:
-        self._has_account = has_account
+        self._has_account = has_account = has_account or bool(sections.needs_you)
+        self._keys.setVisible(has_account)
         states = [line.state for line in sections.needs_you]
         parts = [
             (states.count("draft"), "{} drafted", ("reply", "replies")),
@@ -86,7 +87,6 @@ class Day(QWidget):
 
     def _show(self, summary: Summary) -> None:
         self._error.say("")
-        self._arrived.setText(f"New mail: {summary.sorted_as}." if summary.sorted_as else "")
         parts = (
             ("Today", "today", summary.events),
             ("Agreed by mail", "today", summary.agreed),

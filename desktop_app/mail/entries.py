@@ -17,12 +17,12 @@ _QUIET, _READY, _YOURS, _BAD = (
 _STATES: dict[State, tuple[str, tuple[str, str]]] = {
     "attention": ("Needs a look", _BAD),
     "draft": ("Draft ready", _READY),
-    "answer": ("Pick an answer", _YOURS),
+    "answer": ("Pick an answer", _QUIET),
     "drafting": ("Drafting…", _QUIET),
-    "reply": ("To answer", _YOURS),
+    "reply": ("To answer", _QUIET),
     "pay": ("To pay", _YOURS),
     "suspect": ("May be forged", _BAD),
-    "review": ("To review", _YOURS),
+    "review": ("To review", _QUIET),
     "promise": ("Remind me?", _QUIET),
     "back": ("Back from snooze", _YOURS),
     "sending": ("Sending…", _QUIET),
@@ -51,6 +51,8 @@ def badge(line: Line) -> tuple[str, str, str]:
     """The line's state in words, their colour, and the colour behind them."""
     if line.state == "snoozed" and line.remind_at:
         return f"Until {coming_time(line.remind_at)}", *_QUIET
+    if line.warning:
+        return "Check the sender", *_BAD
     if line.state == "overdue":
         return f"{(clock.now() - line.at).days} days", *_YOURS
     words, colours = _STATES.get(line.state, ("", _QUIET))

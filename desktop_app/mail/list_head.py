@@ -10,9 +10,7 @@ from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, column, row, search_field
 from desktop_app.widgets.buttons import IconButton, on_key, pop_up
 
-_OPERATORS = (
-    'Narrow it down: from:maya  to:lee  subject:offer  after:2026-03-01  has:attachment  "exact words"'
-)
+_OPERATORS = "Narrow it down with from: to: subject: after: has:attachment"
 _TYPING_PAUSE_MS = 90
 
 
@@ -28,13 +26,13 @@ class ListHead(QWidget):
         self._views = IconButton("down", self._view, self.offer_views, "V", "quiet")
         self._views.setFont(theme.font(theme.SUBTITLE, strong=True))
         self._views.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
-        self.search = search_field("Search", "Search mail and files")
+        self.search = search_field("Search", "Search mail and files  ( / )")
         self.search.setToolTip("Search  (/)")
         self._hint = Label(_OPERATORS, muted=True)
         self._hint.setFont(theme.font(theme.SMALL))
         self._hint.setContentsMargins(10, 0, 0, 0)
         column(row(self._views, self.search), self._hint, on=self, spacing=theme.GAP).setContentsMargins(
-            8, 8, 12, 4
+            8, 8, 12, 8
         )
         self._hint.hide()
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -55,6 +53,9 @@ class ListHead(QWidget):
         self.search.clear()
         self._pause.stop()
         self._name_view()
+
+    def show_count(self, found: str) -> None:
+        self._hint.setText(f"{found}. {_OPERATORS}")
 
     def _change(self, view: str) -> None:
         self.show_view(view)

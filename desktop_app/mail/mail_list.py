@@ -2,12 +2,22 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QRect,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from agent.inbox.lines import Line
 from desktop_app.mail.entries import Entry, badge
-from desktop_app.mail.row_painter import RowPainter, row_height
+from desktop_app.mail.row_painter import RowPainter, draw_heading, row_height
+from desktop_app.widgets import theme
 from desktop_app.widgets.rows import Index
 from desktop_app.widgets.text import one_line, short_time
 
@@ -129,7 +139,21 @@ class MailList(QTableView):
         self._refilling = False
         self.chosen.emit()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The heading of the section at the top stays there."""
+        super().paintEvent(event)
+        above = (self.entries[number] for number in range(self.rowAt(0), -1, -1))
+        if self.verticalScrollBar().value() and (
+            top := next((one for one in above if one.kind == "heading"), None)
+        ):
+            band = QRect(0, 0, self.viewport().width(), row_height("heading"))
+            with QPainter(self.viewport()) as painter:
+                painter.fillRect(band, theme.colour("base"))
+                painter.fillRect(QRect(0, band.bottom(), band.width(), 1), theme.colour("line"))
+                draw_heading(painter, band, top)
+
     def _on_scroll(self, place: int) -> None:
+        self.viewport().update()
         if not self._refilling and place >= self.verticalScrollBar().maximum() - 2 * self.height():
             self.wants_more.emit()
 

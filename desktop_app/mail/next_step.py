@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame
 
 from agent.gate.gate import Gate
 from agent.inbox.lines import PAYMENTS, Line, State
 from desktop_app.mail.entries import deadline
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Banner, Label, button, column, row
+from desktop_app.widgets.basic import Banner, Label, button, column, heading, restyle, row
+from desktop_app.widgets.buttons import key_cap
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import coming_time, one_line, short_date
 
@@ -29,7 +30,7 @@ _WORDS: dict[State, tuple[str, str]] = {
     "overdue": ("No answer yet", "Follow up"),
     "follow_up": ("A follow-up is drafted", "Review and send"),
 }
-_LONGEST_DRAFT = 420
+_LONGEST_DRAFT, _MOST_LINES = 500, 10
 
 
 def has_next_step(line: Line) -> bool:
@@ -40,6 +41,7 @@ def has_next_step(line: Line) -> bool:
 class _Prepared:
     text: str
     warnings: list[str]
+    headline: str = ""
 
 
 class NextStep(QFrame):
@@ -52,12 +54,16 @@ class NextStep(QFrame):
         self.setProperty("role", "tinted")
         self._title, self._text, self._warning = Label(), Label(), Banner()
         self._title.setFont(theme.font(strong=True))
-        self._title.setProperty("role", "accent")
         self._go = button("", self.taken.emit, primary=True)
         self._go.setToolTip("Enter")
-        top = row(self._title, self._go)
+        self._key = key_cap("Return")
+        top = row(self._title, self._key, self._go)
         top.setStretch(0, 1)
-        column(top, self._text, self._warning, on=self, spacing=theme.GAP).setContentsMargins(16, 12, 12, 14)
+        top.setAlignment(self._key, Qt.AlignmentFlag.AlignVCenter)
+        self._headline = heading(scale=theme.SUBTITLE)
+        column(top, self._headline, self._text, self._warning, on=self, spacing=theme.GAP).setContentsMargins(
+            16, 12, 12, 14
+        )
 
     def describe(self, line: Line | None) -> None:
         before, self._line = self._line, line
@@ -66,6 +72,7 @@ class NextStep(QFrame):
             return
         title, act = _WORDS.get(line.state, ("This is snoozed", "Open now"))
         self._title.setText(title)
+        restyle(self._title, "role", "alert" if line.state in ("suspect", "attention") else "accent")
         self._go.setText(act)
         if not before or (before.key, before.items, before.state) != (line.key, line.items, line.state):
             self._show(line, _Prepared(_in_short(line), []))
@@ -74,17 +81,26 @@ class NextStep(QFrame):
 
     def _load(self, line: Line) -> _Prepared:
         review = self._gate.review(int(line.items[0][1:]))
+        details, warnings = review.view.details, [one_line(one.text, 240) for one in review.cautions[:3]]
         if line.state in PAYMENTS:
-            text = f"{review.view.summary}. {deadline(line)[0]}".strip()
-        else:
-            text = one_line(review.view.details["body"].partition("\n-- \n")[0], _LONGEST_DRAFT)
-        return _Prepared(text, [one_line(caution.text, 240) for caution in review.cautions[:3]])
+            account = f"IBAN ending {details['iban'][-4:]}" if details.get("iban") else ""
+            return _Prepared(
+                " · ".join(filter(None, (deadline(line)[0], account))), warnings, review.view.summary
+            )
+        text = "\n".join(details["body"].partition("\n-- \n")[0].strip().split("\n")[:_MOST_LINES])
+        cut = len(text) > _LONGEST_DRAFT or text.count("\n") == _MOST_LINES - 1
+        return _Prepared(text[:_LONGEST_DRAFT].rstrip() + "…" * cut, warnings)
 
     def _show(self, line: Line, prepared: _Prepared) -> None:
         if line is self._line:
             self._text.setText(prepared.text)
             self._text.setVisible(bool(prepared.text))
-            self._warning.say("\n".join(prepared.warnings), "warning")
+            self._headline.setText(one_line(prepared.headline, 120))
+            self._headline.setVisible(bool(prepared.headline))
+            is_grave = line.state == "suspect" or line.warning
+            self._warning.say(
+                "\n".join(prepared.warnings) or line.warning, "error" if is_grave else "warning"
+            )
 
 
 def _in_short(line: Line) -> str:

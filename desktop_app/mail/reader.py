@@ -58,7 +58,7 @@ class Reader(QWidget):
         self.conversation.open(key)
         self._several.setVisible(len(lines) > 1)
         if line:
-            self._subject.setText(one_line(line.subject or line.who, 240) or "(no subject)")
+            self._subject.setText(one_line(line.subject or line.who, 130) or "(no subject)")
         elif lines:
             senders = {one.who for one in lines}
             whose = f"from {one_line(lines[0].who, 80)}" if len(senders) == 1 else "are chosen"

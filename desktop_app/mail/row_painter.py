@@ -31,6 +31,14 @@ def row_height(kind: str) -> int:
     return lines * _line_height() + 2 * _PADDING - (4 if kind == "folded" else 0)
 
 
+def draw_heading(painter: QPainter, row: QRect, entry: Entry) -> None:
+    area, strong = row.adjusted(_INSET, theme.TIGHT, -12, 0), entry.kind == "heading"
+    taken = draw_text(painter, area, entry.text, theme.font(strong=strong), "text" if strong else "accent")
+    count = f"{entry.count:,}" if entry.count else ""
+    draw_text(painter, area.adjusted(taken + theme.GAP, 0, 0, 0), count, theme.font(), "muted")
+    draw_at_end(painter, area, "Most pressing first" if entry.text == "Needs you" else "", "muted")
+
+
 class RowPainter(QStyledItemDelegate):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -49,15 +57,9 @@ class RowPainter(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if entry.lines:
             self._ground(painter, option)
-            self._conversation(painter, area, entry)
+            self._conversation(painter, area, entry, bool(option.state & QStyle.StateFlag.State_Selected))
         else:
-            area.translate(0, theme.TIGHT)
-            strong = entry.kind == "heading"
-            taken = draw_text(
-                painter, area, entry.text, theme.font(strong=strong), "text" if strong else "muted"
-            )
-            count = f"{entry.count:,}" if entry.count else ""
-            draw_text(painter, area.adjusted(taken + theme.GAP, 0, 0, 0), count, theme.font(), "muted")
+            draw_heading(painter, option.rect, entry)
         painter.restore()
 
     def _ground(self, painter: QPainter, option: QStyleOptionViewItem) -> None:
@@ -67,7 +69,7 @@ class RowPainter(QStyledItemDelegate):
             painter.setBrush(theme.colour("selected" if selected else "hover"))
             painter.drawRoundedRect(option.rect.adjusted(4, 1, -2, -1), 8, 8)
 
-    def _conversation(self, painter: QPainter, area: QRect, entry: Entry) -> None:
+    def _conversation(self, painter: QPainter, area: QRect, entry: Entry, selected: bool) -> None:
         line, unread, height = entry.lines[0], self.is_unread(entry), _line_height()
         folded = entry.kind == "folded"
         first = QRect(area.left() + AVATAR + 10, area.top() - 2 * folded, area.width() - AVATAR - 10, height)
@@ -103,7 +105,9 @@ class RowPainter(QStyledItemDelegate):
                 painter, second, " · ".join(one.subject for one in entry.lines[:6]), theme.font(), "muted"
             )
             return
-        draw_at_end(painter, second, *badge(line))
+        words, colour, ground = badge(line)
+        place = third if entry.kind == "task" else second
+        draw_at_end(painter, place, words, colour, "base" if selected else ground)
         subject = "" if line.state == "unreadable" else entry.title
         taken = draw_text(painter, second, subject, theme.font(), "text")
         rest = third if entry.kind == "task" else second.adjusted(taken + theme.GAP * bool(taken), 0, 0, 0)

@@ -55,7 +55,8 @@ _VIEWS: dict[str, tuple[Status, ...]] = {
     "All": tuple(_ORDER),
 }
 _NO_BILLS = "No bills yet.\nSayso finds them in your mail and your folders. You can also drop a file here."
-_MOST_LINES = 4
+_MOST_LINES, _MOST_CHECKED = 4, 25
+_Loaded = tuple[list[Entry], set[int], list[str], bool]
 
 
 class BillsPage(QWidget):
@@ -79,6 +80,7 @@ class BillsPage(QWidget):
         self._navigation = navigation
         self._bills = bills
         self._entries: dict[int, Entry] = {}
+        self._suspect: set[int] = set()
         self._wanted: int | None = None
         self._drawn: Entry | None = None
         self._pile: list[tuple[Sequence[Path], bool]] = []
@@ -97,10 +99,10 @@ class BillsPage(QWidget):
         )
         self._maybe_paid = Banner("", "info", button("Compare", self._show_statements))
         self._doubts = column(self._maybe_paid)
-        self._facts, self._source = column(spacing=6), column()
-        self._details, left, right = QWidget(), QWidget(), QWidget()
+        self._facts, self._source = column(spacing=10), column()
+        self._details, left, self._right = QWidget(), QWidget(), QWidget()
         column(self._facts, self._source, on=self._details, margin=theme.WIDE, spacing=12).setStretch(1, 1)
-        column(self._details, on=right)
+        column(self._details, on=self._right)
         self._details.hide()
         self._total = Label(muted=True)
         more: dict[str, Callable[[], object]] = {
@@ -125,8 +127,8 @@ class BillsPage(QWidget):
         row(listing, rule(upright=True), on=left, spacing=0)
         sides = QSplitter(childrenCollapsible=False, handleWidth=1)
         sides.addWidget(left)
-        sides.addWidget(right)
-        sides.setSizes([3800, 6200])
+        sides.addWidget(self._right)
+        sides.setSizes([4200, 5800])
         column(sides, on=self)
         self.setFocusProxy(self.list)
         self._loader = watcher.watch(
@@ -176,17 +178,25 @@ class BillsPage(QWidget):
             self, table, lambda file: save_as(self, file, self.tasks.banner), self.tasks.banner.error
         )
 
-    def _load(self) -> tuple[list[Entry], list[str], bool]:
+    def _load(self) -> _Loaded:
         entries = sorted(self._bills.all(), key=lambda one: (not one.is_late, _ORDER.index(one.status)))
-        return entries, self._searches.problems(), bool(self._matcher.suggestions())
+        to_pay = [entry.id for entry in entries if entry.status in _VIEWS["Due"]][:_MOST_CHECKED]
+        return (
+            entries,
+            set(filter(self._bills.signs_of_forgery, to_pay)),
+            self._searches.problems(),
+            bool(self._matcher.suggestions()),
+        )
 
-    def _show(self, loaded: tuple[list[Entry], list[str], bool]) -> None:
-        entries, problems, suggested = loaded
+    def _show(self, loaded: _Loaded) -> None:
+        entries, self._suspect, problems, suggested = loaded
+        for part in (self._view, self._search, self._total, self._right):
+            part.setVisible(bool(entries))
         self._maybe_paid.say(
             "Your statement has lines that may have paid some of these." if suggested else ""
         )
         self._entries = {entry.id: entry for entry in entries}
-        self._total.setText(_to_pay(entries))
+        self._total.setText(_to_pay(entries, self._suspect))
         self._unread.say(_first_lines(problems), "warning")
         self._fill()
         if self._wanted in self._entries:
@@ -206,7 +216,7 @@ class BillsPage(QWidget):
             and words in f"{entry.payee} {entry.number}".casefold()
         ]
         self.list.when_empty = "No such bills." if self._entries else _NO_BILLS
-        self.list.show_rows([_row(entry) for entry in shown])
+        self.list.show_rows([_row(entry, entry.id in self._suspect) for entry in shown])
         if shown and self.list.current_key() is None:
             self.list.select(shown[0].id)
 
@@ -270,13 +280,13 @@ def _first_lines(lines: list[str]) -> str:
     return "\n".join([*(one_line(line, 240) for line in lines[:_MOST_LINES]), *more])
 
 
-def _to_pay(entries: list[Entry]) -> str:
+def _to_pay(entries: list[Entry], suspect: set[int]) -> str:
     totals: dict[str, Decimal] = defaultdict(Decimal)
     for entry in entries:
-        if entry.status in _VIEWS["Due"] and entry.amount:
+        if entry.status in _VIEWS["Due"] and entry.amount and entry.id not in suspect:
             totals[entry.currency] += entry.amount
     sums = " and ".join(amount(total, currency) for currency, total in totals.items())
-    return f"{sums} to pay" if sums else "Nothing to pay"
+    return f"{sums or 'Nothing'} to pay" + f", and {len(suspect)} that may be forged" * bool(suspect)
 
 
 def _title(entry: Entry) -> str:
@@ -293,7 +303,8 @@ def _state(entry: Entry) -> str:
     return due[0].upper() + due[1:] if entry.status in ("due", "overdue") else f"{words}, {due}"
 
 
-def _row(entry: Entry) -> Row:
-    alert = entry.is_late or entry.status == "unknown"
+def _row(entry: Entry, suspect: bool) -> Row:
+    alert = suspect or entry.is_late or entry.status == "unknown"
     icon = "alert" if alert else "sent" if entry.status in _UNDER_WAY else "payment"
-    return Row(entry.id, _title(entry), _state(entry), amount(entry.amount, entry.currency), icon, alert)
+    state = "May be forged: check it first" if suspect else _state(entry)
+    return Row(entry.id, _title(entry), state, "", icon, alert, amount(entry.amount, entry.currency))

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from agent.inbox.overview import PAGE
+from agent.text.sizes import counted
 from desktop_app.mail import entries
 from desktop_app.mail.actions import ActionParts, Actions
 from desktop_app.mail.day import Day
@@ -51,7 +52,8 @@ class InboxPage(QWidget):
         self._opened: str | None = None
         self.head, self.list, self._empty = ListHead(), MailList(), Label(muted=True)
         self.search = self.head.search
-        self.toast = Toast(self)
+        self._beside = QStackedWidget()
+        self.toast = Toast(self._beside)
         self.commands = Actions(parts, self.toast)
         self.toolbar = Toolbar(self.commands, parts.navigation, self)
         self._lay_out()
@@ -77,14 +79,15 @@ class InboxPage(QWidget):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._empty.setMargin(theme.MARGIN)
         left, reading = QWidget(), QWidget()
-        parts = column(self.head, self.list, self._empty, self.files, spacing=0)
+        parts = column(self.head, rule(), self.list, self._empty, self.files, spacing=0)
         for stretching in (self.list, self._empty, self.files):
             parts.setStretchFactor(stretching, 1)
         row(parts, rule(upright=True), on=left, spacing=0)
         left.setMinimumWidth(320)
+        for bar in (self.head, self.toolbar):
+            bar.setMinimumHeight(self.head.sizeHint().height())
         self.toolbar.setContentsMargins(theme.WIDE, theme.GAP, theme.WIDE, theme.GAP)
         column(self.toolbar, rule(), self.reader, on=reading, spacing=0)
-        self._beside = QStackedWidget()
         self._beside.addWidget(self._day)
         self._beside.addWidget(reading)
         sides = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -152,7 +155,11 @@ class InboxPage(QWidget):
             self._leaving.clear()
         if listing.sections:
             self._day.count(listing.sections, listing.has_account)
-        self._empty.setText("No mail was found." if wanted.query else VIEWS[wanted.view])
+        empty = VIEWS[wanted.view] if listing.has_account else "Your mail will be listed here."
+        self._empty.setText("No mail was found." if wanted.query else empty)
+        self.head.show_count(
+            counted(len(listing.lines), "mail") + " or more" * (len(listing.lines) >= wanted.limit)
+        )
         self._fill(same_list=(before.query, before.view) == (wanted.query, wanted.view))
         if wanted.pinned and wanted.pinned == self._to_choose:
             self._to_choose = None
@@ -191,6 +198,7 @@ class InboxPage(QWidget):
         self._offer()
         self.reader.read(lines)
         self._beside.setCurrentIndex(bool(lines))
+        self.toast.raise_()
 
     def _on_opened(self, key: str) -> None:
         self._opened = key

@@ -14,13 +14,14 @@ from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.options import Options
 from desktop_app.widgets.watcher import Watcher
 
-_TITLES = (
-    "Your decisions",
-    "Time to a yes",
-    "Questions to you",
-    "Drills",
-    "How sure Sayso was, and whether it was right",
-)
+_CHARTS = {
+    # title: what fills it
+    "Your decisions": "Fills as you approve, edit and deny.",
+    "Time to a yes": "Fills as you approve.",
+    "Questions to you": "Sayso has asked you nothing lately.",
+    "Drills": "Drills are under Settings, Oversight.",
+    "How sure Sayso was, and whether it was right": "Fills as you keep or correct its sorting and drafts.",
+}
 
 
 class InsightsPage(QWidget):
@@ -30,7 +31,7 @@ class InsightsPage(QWidget):
         super().__init__()
         self._navigation = navigation
         self._options = options
-        self.charts = [BarChart(title) for title in _TITLES]
+        self.charts = [BarChart(*words) for words in _CHARTS.items()]
         self._suggested: list[str] = []
         self._suggestions = column(spacing=4)
         grid = QGridLayout()

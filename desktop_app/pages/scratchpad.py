@@ -36,7 +36,7 @@ _STATES = {
     RunState.ASKING: ("Waits for your answer", "Next: once you have answered, it carries on."),
     RunState.AT_GATE: (
         "Waits for your say-so",
-        "Next: this cannot be undone, so nothing happens without your yes.",
+        "Nothing happens without your yes.",
     ),
     RunState.FINISHED: ("Finished", ""),
     RunState.FAILED: ("Could not finish", ""),

@@ -9,7 +9,7 @@ from agent.policy.confidence import THRESHOLD
 from agent.policy.levels import DESCRIPTIONS, LEVEL
 from agent.policy.quiet import HIDE_CONTENT, QUIET_HOURS, REVIEW_TIMES
 from agent.store.settings import Option
-from desktop_app.widgets.basic import Label, card, column, heading, row
+from desktop_app.widgets.basic import Label, Part, card, column, heading, row
 from desktop_app.widgets.options import Options, Switch
 
 ABOUT_DRILLS = (
@@ -36,6 +36,8 @@ class _Times(QWidget):
         for box, name in zip(self._times, (label, f"{label}, {between}"), strict=True):
             box.setAccessibleName(name)
             box.setKeyboardTracking(False)
+            box.setEnabled(False)
+            self.switch.toggled.connect(box.setEnabled)
             box.timeChanged.connect(self._store)
         self.switch.clicked.connect(self._store)
         row(self.switch, self._times[0], Label(between, wrap=False), self._times[1], None, on=self)
@@ -57,11 +59,14 @@ class OversightSettings(QWidget):
     def __init__(self, options: Options) -> None:
         super().__init__()
         self._levels: dict[str, QRadioButton] = {}
-        choices: list[QWidget] = []
+        choices: list[Part] = []
         for level, (name, meaning) in DESCRIPTIONS.items():
-            self._levels[level] = choice = QRadioButton(f"{name}. {meaning}")
+            self._levels[level] = choice = QRadioButton(name)
             choice.clicked.connect(lambda _, chosen=level.value: options.store(self, LEVEL, chosen))
-            choices.append(choice)
+            choice.setAccessibleDescription(meaning)
+            about = Label(meaning, muted=True)
+            about.setContentsMargins(24, 0, 0, 0)
+            choices.append(column(choice, about, spacing=0))
         self._threshold = QSpinBox(minimum=0, maximum=99, singleStep=5, suffix="%")
         self._threshold.setKeyboardTracking(False)
         self._threshold.setAccessibleName("Ask me when it is less sure than")

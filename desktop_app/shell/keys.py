@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, button, column, heading, row
-from desktop_app.widgets.buttons import key_name
+from desktop_app.widgets.buttons import key_cap
 
 _KEYS = {
     "Getting around": {
@@ -17,7 +17,7 @@ _KEYS = {
         "/": "Search",
         "V": "Snoozed, sent, all mail",
         "Esc": "Back to the day’s summary",
-        "Ctrl+1 Ctrl+4": "First to last page",
+        "Ctrl+1": "Inbox; 2 to 4 for the other pages",
     },
     "A mail": {
         "R": "Reply, or follow up",
@@ -27,6 +27,7 @@ _KEYS = {
         "Z": "Undo",
         "S": "Flag",
         "Shift+U": "Mark as unread or read",
+        "Del": "Delete",
         "U": "Unsubscribe",
         ".": "Move, sort, and more",
     },
@@ -36,6 +37,7 @@ _KEYS = {
         "Ctrl+Return": "Send, or pay",
         "Ctrl+Shift+Return": "Send and archive",
         "Ctrl+Z": "Undo it, within 10 seconds",
+        "Ctrl+H": "Snooze it",
         "Ctrl+D": "No reply, or deny",
         "Esc": "Later",
     },
@@ -52,15 +54,8 @@ class KeySheet(QDialog):
             grid = QGridLayout()
             grid.setSpacing(theme.GAP)
             for number, (combinations, does) in enumerate(keys.items()):
-                grid.addLayout(row(*map(_cap, combinations.split()), None, spacing=2), number, 0)
+                grid.addLayout(row(*map(key_cap, combinations.split()), None, spacing=2), number, 0)
                 grid.addWidget(Label(does, wrap=False), number, 1)
             groups.addLayout(column(heading(title, theme.BODY), grid, None))
         close = row(None, button("Close", self.reject))
         column(heading("Keys"), groups, close, on=self, margin=theme.MARGIN, spacing=theme.WIDE)
-
-
-def _cap(keys: str) -> Label:
-    cap = Label({"Right": "→", "Left": "←"}.get(keys) or key_name(keys), wrap=False)
-    cap.setProperty("role", "key")
-    cap.setFont(theme.font(theme.SMALL))
-    return cap

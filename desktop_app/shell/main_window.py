@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QSystemTrayIc
 from desktop_app.shell.keys import KeySheet
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, card, column, dropped_paths, fit_to_screen, row
-from desktop_app.widgets.buttons import IconButton, on_key
+from desktop_app.widgets.buttons import IconButton, key_name, on_key
 from desktop_app.widgets.navigation import Navigation
 
 PageSpecs = dict[str, tuple[str, Callable[[], QWidget]]]
@@ -106,8 +106,11 @@ class MainWindow(QWidget):
             group.addButton(tab)
         self._count = Label(muted=True, wrap=False)
         row(None, self._count, on=self._tabs["Inbox"]).setContentsMargins(0, 0, 10, 0)
-        write = IconButton("write", "New mail", self._navigation.write, "Ctrl+N", "primary")
+        write = IconButton("write", "New mail", self._navigation.write, "Ctrl+N", "framed")
         ask = IconButton("ask", "Ask Sayso", self._navigation.ask, "Ctrl+K", "page")
+        hint = Label(key_name("Ctrl+K"), muted=True, wrap=False)
+        hint.setFont(theme.font(theme.SMALL))
+        row(None, hint, on=ask).setContentsMargins(0, 0, 10, 0)
         help_button = IconButton("question", "Help", keys="F1")
         help_button.setMenu(self.help)
         on_key(self, "F1", help_button.showMenu)

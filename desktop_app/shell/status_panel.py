@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from agent.app.background import STORAGE, Background, Status, needs_person
+from agent.mailbox.accounts import Accounts
 from agent.policy.policy import Policy
 from desktop_app.shell.tray import STATE_NAMES
 from desktop_app.widgets import theme
@@ -19,7 +20,7 @@ _TOPICS = {"status", "runs", "settings"}
 
 
 class StateLine(QWidget):
-    def __init__(self, background: Background, policy: Policy, watcher: Watcher) -> None:
+    def __init__(self, accounts: Accounts, background: Background, policy: Policy, watcher: Watcher) -> None:
         super().__init__()
         self._paused = False
         self._state = Label(muted=True)
@@ -28,11 +29,14 @@ class StateLine(QWidget):
             "pause", "Pause", lambda: in_background(self, partial(policy.pause, not self._paused))
         )
         row(self._state, self._switch, on=self, spacing=0).setStretch(0, 1)
-        watcher.watch(self, _TOPICS, background.status, self._show)
+        watcher.watch(
+            self, {*_TOPICS, "accounts"}, lambda: (background.status(), bool(accounts.all())), self._show
+        )
 
-    def _show(self, status: Status) -> None:
+    def _show(self, loaded: tuple[Status, bool]) -> None:
+        status, has_account = loaded
         self._paused = status.state == "paused"
-        self._state.setText(STATE_NAMES[status.state])
+        self._state.setText(STATE_NAMES[status.state] if has_account or self._paused else "No account")
         self._switch.become(*(("play", "Resume") if self._paused else ("pause", "Pause")))
 
 

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QDialog, QLabel, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QStackedWidget, QWidget
 
-from agent.runs.queue import Item
+from agent.inbox.lines import Line
 from agent.store.mail_accounts import Account
 from connectors.secrets import Secrets
+from desktop_app.mail.entries import badge
 from desktop_app.settings.account_form import NO_KEYRING, AccountForm
 from desktop_app.settings.general import LoginSwitch
-from desktop_app.settings.oversight import ABOUT_DRILLS, drill_switch
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import (
-    Banner,
     Label,
     Part,
     button,
+    card,
     column,
     fit_to_screen,
     heading,
@@ -26,8 +27,8 @@ from desktop_app.widgets.basic import (
     scrolling,
 )
 from desktop_app.widgets.navigation import Navigation
-from desktop_app.widgets.options import Options
 from desktop_app.widgets.rows import Row, RowList
+from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.watcher import Watcher
 
 _PROMISES = (
@@ -37,14 +38,25 @@ _PROMISES = (
         "Sayso reads what a mail asks, looks up the answer, and drafts the reply.",
     ),
     ("check", "Nothing goes without your say-so", "You see each mail and payment exactly as it will go."),
-    ("backup", "It stays on this computer", "It talks only to your own mail server, calendar and bank."),
+    (
+        "backup",
+        "It stays on this computer",
+        "After downloading its models once, it talks only to your own servers.",
+    ),
 )
-_SOURCES = (
-    "With your documents and your calendar, Sayso answers “What does it cost?” and “Are you free?” itself."
-)
+_SOURCES = {
+    # a section of Settings: its icon, its title, what it is good for, and the button
+    "Folders": (
+        "folder",
+        "Your documents",
+        "Answers “What does it cost?”",
+        "Add a folder…",
+    ),
+    "Calendar": ("today", "Your calendar", "Answers “Are you free on Thursday?”", "Add a calendar…"),
+}
 _MEANWHILE = (
-    "Sayso is fetching your mail and, once, its language model (1 to 3 GB). It prepares replies and payments "
-    "for the last 7 days. You need not wait here: its icon shows how many are ready."
+    "Sayso is fetching your mail and, once, its language model (a few gigabytes). It prepares replies and "
+    "payments for the last 7 days. You need not wait here: its icon shows how many are ready."
 )
 
 
@@ -52,12 +64,11 @@ _MEANWHILE = (
 class WizardParts:
     form: AccountForm
     sources: dict[str, Callable[[], QWidget]]
-    """The sections of Settings that are offered, under their headings."""
+    """The sections of Settings that are offered, under their names."""
     status: Callable[[], Sequence[QWidget]]
-    waiting: Callable[[], list[Item]]
+    waiting: Callable[[], list[Line]]
     secrets: Secrets
     navigation: Navigation
-    options: Options
     watcher: Watcher
 
 
@@ -85,15 +96,8 @@ class Wizard(QDialog):
         logo = QLabel()
         logo.setPixmap(QIcon(theme.pixmap("sayso", 256)).pixmap(64))
         promises = column(spacing=theme.MARGIN)
-        for icon, title, detail in _PROMISES:
-            picture = QLabel(pixmap=theme.icon(icon, "accent").pixmap(26))
-            line = row(
-                picture,
-                column(heading(title, theme.SUBTITLE), Label(detail, muted=True), spacing=2),
-                spacing=theme.WIDE,
-            )
-            line.setStretch(1, 1)
-            promises.addLayout(line)
+        for promise in _PROMISES:
+            promises.addLayout(_described(*promise))
         start = button("Get started", self._account, primary=True)
         start.setDefault(True)
         middle = column(
@@ -106,7 +110,10 @@ class Wizard(QDialog):
         self._go(start, None, middle, None, buttons=[button("Not now", self.reject), None, start])
 
     def _account(self) -> None:
-        about = Label("Your password or sign-in is kept in this computer's keyring.", muted=True)
+        about, secrets = Label(muted=True), self._parts.secrets
+        about.setContentsMargins(0, 0, 0, theme.GAP)
+        kept = "Your password or sign-in is kept in this computer's keyring."
+        in_background(about, lambda: NO_KEYRING if secrets.in_memory_only else kept, about.setText)
         buttons: list[Part] = [
             button("Cancel", self.reject),
             None,
@@ -122,49 +129,71 @@ class Wizard(QDialog):
         )
 
     def _on_added(self, account: Account) -> None:
-        no_keyring = self._parts.secrets.in_memory_only
-        connected = Banner(f"{account.address} is connected.", "success")
-        warning = Banner(NO_KEYRING if no_keyring else "", "warning")
-        if self._first_run:
-            self._sources(connected, warning)
-        elif no_keyring:
-            finish = button("Finish", self.accept, primary=True)
-            self._go(finish, connected, warning, None, buttons=[None, finish])
-        else:
-            self.accept()
+        self._sources(account) if self._first_run else self.accept()
 
-    def _sources(self, *news: QWidget) -> None:
-        content = QWidget()
-        parts = column(*news, on=content)
-        for title, build in self._parts.sources.items():
-            parts.addSpacing(theme.GAP)
-            parts.addWidget(heading(title, theme.SUBTITLE))
-            parts.addWidget(build())
-        parts.addStretch(1)
+    def _sources(self, account: Account) -> None:
+        cards = []
+        for section, (icon, title, good_for, act) in _SOURCES.items():
+            line = _described(icon, title, good_for)
+            line.addWidget(button(act, partial(self._open_section, section, title)))
+            cards.append(card(line))
         onward = button("Continue", self._prepared, primary=True)
-        top = heading("Where may Sayso look things up?"), Label(_SOURCES, muted=True)
+        onward.setDefault(True)
+        top = (
+            heading("Where may Sayso look things up?"),
+            Label(f"{account.address} is connected.", muted=True),
+        )
         later = Label("You can add these later, in Settings.", muted=True, wrap=False)
-        self._go(onward, *top, scrolling(content, "Sources"), buttons=[later, None, onward], step=2)
+        self._go(onward, *top, *cards, None, buttons=[later, None, onward], step=2)
+
+    def _open_section(self, section: str, title: str) -> None:
+        dialog = QDialog(self)
+        dialog.setWindowTitle(title)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        fit_to_screen(dialog, 680, 560)
+        content, done = scrolling(self._parts.sources[section](), title), button("Done", dialog.accept)
+        column(heading(title), content, row(None, done), on=dialog, margin=theme.MARGIN)
+        dialog.open()
 
     def _prepared(self) -> None:
         parts = self._parts
         title, listed = heading(), RowList("Prepared for you", "What Sayso prepares appears here.")
-        finish, first = button("Finish", self.accept), button("Show me the first", self._review, primary=True)
+        finish, first = (
+            button("Finish", self.accept),
+            button("Show me the first", lambda: self._review(listed.rows[0].key), primary=True),
+        )
 
-        def show(items: list[Item]) -> None:
+        def show(items: list[Line]) -> None:
             title.setText(f"{len(items)} prepared for you" if items else "Sayso is getting to work")
-            listed.show_rows([Row(item.name, item.title, item.detail) for item in items])
+            listed.show_rows([Row(one.items[0], one.who, one.subject, badge(one)[0]) for one in items])
             first.setEnabled(bool(items))
 
         show([])
         listed.opened.connect(self._review)
-        choices = LoginSwitch(parts.watcher), drill_switch(parts.options), Label(ABOUT_DRILLS, muted=True)
         about = Label(_MEANWHILE, muted=True)
         self._go(
-            finish, title, about, *parts.status(), listed, *choices, buttons=[None, finish, first], step=3
+            finish,
+            title,
+            about,
+            *parts.status(),
+            listed,
+            LoginSwitch(parts.watcher),
+            buttons=[None, finish, first],
+            step=3,
         )
         parts.watcher.watch(listed, {"queue"}, parts.waiting, show)
 
-    def _review(self, item: str | None = None) -> None:
+    def _review(self, item: str) -> None:
         self.accept()
         self._parts.navigation.review(item)
+
+
+def _described(icon: str, title: str, detail: str) -> QHBoxLayout:
+    picture = QLabel(pixmap=theme.icon(icon, "accent").pixmap(26))
+    line = row(
+        picture,
+        column(heading(title, theme.SUBTITLE), Label(detail, muted=True), spacing=2),
+        spacing=theme.WIDE,
+    )
+    line.setStretch(1, 1)
+    return line

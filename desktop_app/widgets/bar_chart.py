@@ -17,8 +17,9 @@ class Series(NamedTuple):
 
 
 class BarChart(QWidget):
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, when_empty: str) -> None:
         super().__init__()
+        self._when_empty = when_empty
         self._labels: Sequence[str] = ()
         self._series: Sequence[Series] = ()
         self.setAccessibleName(title)
@@ -44,7 +45,7 @@ class BarChart(QWidget):
                 self._draw_legend(painter)
                 self._draw_bars(painter, totals)
             else:
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Nothing to show yet.")
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._when_empty)
 
     def _draw_legend(self, painter: QPainter) -> None:
         left, metrics = 0.0, painter.fontMetrics()

@@ -7,11 +7,19 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Label
 
 
 def key_name(keys: str) -> str:
     """As this system writes them."""
     return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+
+
+def key_cap(keys: str) -> Label:
+    cap = Label({"Right": "→", "Left": "←"}.get(keys) or key_name(keys), wrap=False)
+    cap.setProperty("role", "key")
+    cap.setFont(theme.font(theme.SMALL))
+    return cap
 
 
 def on_key(within: QWidget, keys: str, act: Callable[[], object], *, repeats: bool = False) -> QShortcut:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from desktop_app.widgets import theme
@@ -23,6 +23,8 @@ class Row:
     side: str = ""
     icon: str = ""
     alert: bool = False
+    amount: str = ""
+    """Stands where `side` would, and stands out."""
 
 
 class _Model(QAbstractListModel):
@@ -34,7 +36,7 @@ class _Model(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         row = self.rows[index.row()]
         if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
-            return one_line(f"{row.title}. {row.detail} {row.side}", 400)
+            return one_line(f"{row.title}. {row.detail} {row.side}{row.amount}", 400)
         return (
             tooltip(f"{row.title}\n{row.detail}"[:600].strip())
             if role == Qt.ItemDataRole.ToolTipRole
@@ -65,6 +67,11 @@ class _Painter(QStyledItemDelegate):
             painter, top.translated(0, line + 1), row.detail, theme.font(), "alert" if row.alert else "muted"
         )
         draw_at_end(painter, top, row.side, "muted")
+        if row.amount:
+            strong = theme.font(strong=True)
+            left = top.width() - QFontMetrics(strong).horizontalAdvance(row.amount) - 2
+            draw_text(painter, top.adjusted(max(left, 0), 0, 0, 0), row.amount, strong, "text")
+            top.setWidth(left - theme.GAP)
         draw_text(painter, top, row.title, theme.font(), "text")
         painter.restore()
 

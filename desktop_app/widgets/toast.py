@@ -63,8 +63,9 @@ class Toast(QFrame):
         )
         wanted = self.label.fontMetrics().horizontalAdvance(self.label.text()) + beside + theme.WIDE
         width = min(wanted, _WIDEST, self._over.width() - 2 * theme.MARGIN)
+        self.label.setWordWrap(width < wanted)
         height = max(self.heightForWidth(width), 44)
         self.setGeometry(
-            (self._over.width() - width) // 2, self._over.height() - height - theme.MARGIN, width, height
+            (self._over.width() - width) // 2, self._over.height() - height - 2 * theme.MARGIN, width, height
         )
         self.raise_()

@@ -25,7 +25,10 @@ def test_the_wizard_adds_an_account_and_says_when_there_is_no_keyring(
     assert ui.core.accounts.all() == []
     form.certificate.setText(str(dovecot.ca_file))
     press(qtbot, wizard, "Connect")
-    qtbot.waitUntil(lambda: "no usable keyring" in text_on(wizard), timeout=30_000)
+    qtbot.waitUntil(lambda: "no usable keyring" in text_on(wizard))
+    qtbot.waitUntil(lambda: "Your calendar" in text_on(wizard), timeout=30_000)
+    press(qtbot, wizard, "Continue")
+    qtbot.waitUntil(lambda: "Sayso is getting to work" in text_on(wizard))
     assert [account.address for account in ui.core.accounts.all()] == [mail_user.address]
 
 
@@ -69,7 +72,7 @@ def test_waiting_follows_the_queue_and_opens_the_dialog(qtbot, ui, core):
     core.gate.propose(note())
     qtbot.waitUntil(lambda: "1 thing needs you" in text_on(ui.main_window))
     assert not ui.dialog.isVisible()
-    press(qtbot, ui.main_window, "Review")
+    press(qtbot, ui.main_window, "Go through them")
     qtbot.waitUntil(lambda: "Note to desk" in text_on(ui.dialog))
 
 

@@ -116,7 +116,7 @@ def test_several_mails_stay_chosen_and_are_flagged_moved_and_brought_back(page, 
     next(entry for entry in menu.actions() if entry.text() == "Archive").trigger()
     menu.close()
     qtbot.waitUntil(lambda: "Last chance" not in titles(page))
-    press(qtbot, page, "Undo")
+    press(qtbot, page, "Undo  (Z)")
     qtbot.waitUntil(lambda: "Last chance" in titles(page) and "Undone." in text_on(page))
     page.list.selectAll()
     page.toolbar.run("Del")
