@@ -2,6 +2,7 @@ import re
 import threading
 from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -206,3 +207,16 @@ def test_addresses():
             source_for(typed)
     with pytest.raises(SaysoError, match="Secret address"):
         caldav_beside("imap.gmail.com")
+
+
+def test_the_calendar_of_a_mail_account_uses_its_password(core, server, monkeypatch):
+    user = server.new_user()
+    server.put(user, "work", "one", calendar(DENTIST))
+    account = SimpleNamespace(address=user, authority=None, imap=SimpleNamespace(host="mail.example"))
+    monkeypatch.setattr(core.accounts, "get", lambda _: account)
+    monkeypatch.setattr(core.accounts, "login", lambda _: SimpleNamespace(password=radicale.PASSWORD))
+    monkeypatch.setattr("agent.calendar.calendars.caldav_beside", {"mail.example": server.url}.get)
+    added = core.calendars.add_from_account(1)
+    core.calendars.refresh_all(Progress())
+    assert (added.events, core.agenda.doubt()) == (1, "")
+    assert core.secrets.get(f"calendar {added.calendar.key}") is None
