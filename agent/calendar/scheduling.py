@@ -21,6 +21,7 @@ from connectors.mail.message import Mail
 
 _MOST_YESES = 3
 _TAKEN_UNASKED_WITHIN = timedelta(weeks=6)
+_A_BARE_DAY_WITHIN = timedelta(weeks=2)
 _MINUTE = timedelta(minutes=1)
 _NO_CALENDAR = "No calendar is set up, so Sayso knows only what you agreed to by mail."
 
@@ -46,6 +47,8 @@ class TimeAnswer:
 class Times:
     covers: tuple[int, ...]
     """Which of the mail's asks this answers."""
+    quote: str
+    """The mail's own words about it, for where it has no ask."""
     offered: list[Offered]
     verdict: Literal["accept", "clash", "offer"]
     answers: list[TimeAnswer]
@@ -102,6 +105,9 @@ class Scheduling:
         is_plain = is_near and _is_plain(offers, kinds)
         return Times(
             covers,
+            " ".join(
+                " ".join(mail.new_text[start:end] for start, end in sorted(set(offers.sentences))).split()
+            ),
             offered,
             "accept" if free else "clash" if offered else "offer",
             answers.all(offered, free, others),
@@ -114,9 +120,8 @@ class Scheduling:
 
 def _covered(asks: Sequence[Ask], offers: Offers) -> tuple[int, ...]:
     def is_about_it(ask: Ask) -> bool:
-        if ask.kind == "file" or (
-            ask.kind in ("fact", "acknowledge") and not (offers.proposes and _names_an_hour(offers))
-        ):
+        is_clear = offers.proposes and (_names_an_hour(offers) or (offers.asks_when and offers.about_meeting))
+        if ask.kind == "file" or (ask.kind in ("fact", "acknowledge") and not is_clear):
             return False
         return any(ask.start < end and start < ask.end for start, end in offers.sentences)
 
@@ -133,13 +138,16 @@ def _is_about_a_time(offers: Offers, kinds: list[str]) -> bool:
     if "time" in kinds:
         return offers.about_meeting or any(one.days == 1 for one in offers.offered)
     if not offers.offered:
-        return bool(kinds) and offers.asks_when and offers.about_meeting and offers.proposes
+        return offers.asks_when and offers.about_meeting and offers.proposes
     if _names_an_hour(offers):
         return offers.proposes or (offers.about_meeting and set(kinds) == {"open"})
     if any(one.at for one in offers.offered):
         return offers.proposes
-    # A bare day may be a wedding's as well as a call's, and "are you free?" then wants a yes or a no.
-    return offers.about_meeting and offers.proposes and set(kinds) == {"open"}
+    # A bare day far ahead is rather a wedding's than a call's, and "are you free?" then wants a yes or a no.
+    soon = (clock.now() + _A_BARE_DAY_WITHIN).date()
+    return (
+        offers.about_meeting and offers.proposes and any(one.day and one.day < soon for one in offers.offered)
+    )
 
 
 def _is_plain(offers: Offers, kinds: list[str]) -> bool:

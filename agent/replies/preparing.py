@@ -82,10 +82,10 @@ class Preparer:
     def _with_times(self, reply: Addressed, asks: list[Asked]) -> tuple[list[Asked], dict[int, Row | None]]:
         """All that a mail asks about meeting is one row, which code answers from the calendar."""
         times = self._scheduling.times_for(reply.mail, asks, reply.voice.language, reply.voice.formal)
-        if not times or not times.answers or not (times.covers or times.offered):
+        if not times or not times.answers:
             return asks, {}
         options = [Option(one.label, one.sentence, context=one.context) for one in times.answers]
-        text = " ".join(asks[n].text for n in times.covers) or " / ".join(one.quote for one in times.offered)
+        text = " ".join(asks[n].text for n in times.covers) or times.quote
         aside = [*filter(None, [times.source]), *times.day]
         row = Row(text, "time", options, aside=aside, context=times.context)
         if times.sure and reply.audience.known:
