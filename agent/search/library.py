@@ -14,7 +14,7 @@ from agent.search.cutting import pieces
 from agent.search.finder import Finder, Found, can_open, titled
 from agent.search.indexer import Indexer
 from agent.search.models import LibraryModels
-from agent.search.own import OwnSources
+from agent.search.own import OwnSources, in_folder
 from agent.search.reader import DocumentReader
 from agent.search.terms import terms_of
 from agent.store.database import Database
@@ -197,7 +197,7 @@ class Library:
         return None
 
     def _is_outdated(self, passage: Passage, question: str) -> bool:
-        return "path" in passage.source and self.own.is_outdated(Path(passage.source["path"]), question)
+        return "path" in passage.source and self.own.is_outdated(in_folder(passage.source["path"]), question)
 
     def _nothing(self, unread: int) -> str:
         told = [_NOTHING]

@@ -70,7 +70,7 @@ class OwnSources:
         for found in self._finder.find(ask, cancel, own=True):
             text, title, source, score = found.passage
             if source["type"] == "file":
-                file = _in_folder(source["path"])
+                file = in_folder(source["path"])
             else:
                 dated, subject = self._index.sent(source["key"])
                 file = OwnFile(_PAGE.sub("", found.place), source, dated)
@@ -93,7 +93,7 @@ class OwnSources:
             *self._index.files_named_like(stems, _NAMES_COMPARED),
             *self._index.newest_files(_NAMES_COMPARED),
         ]
-        found = [_in_folder(path) for path in dict.fromkeys(paths) if can_open(path, roots)]
+        found = [in_folder(path) for path in dict.fromkeys(paths) if can_open(path, roots)]
         in_folders = {file.name for file in found}
         found = _current(
             [*found, *(one for one in self._attachments(stems) if one.name not in in_folders)], ask
@@ -131,7 +131,7 @@ class OwnSources:
     def is_outdated(self, file: OwnFile, ask: str) -> bool:
         """An attachment also gives way to the same file in the folders."""
         stems = [term.stem for term in terms_of(_without_version(file.name))]
-        alike = [_in_folder(path) for path in self._index.files_called(stems, _NAMES_COMPARED)]
+        alike = [in_folder(path) for path in self._index.files_called(stems, _NAMES_COMPARED)]
         is_copy = "key" in file.source and file.name in [one.name for one in alike]
         return is_copy or file not in _current([file, *alike], ask)
 
@@ -155,7 +155,7 @@ def _current(files: Collection[OwnFile], ask: str) -> list[OwnFile]:
     ]
 
 
-def _in_folder(path: str) -> OwnFile:
+def in_folder(path: str) -> OwnFile:
     return OwnFile(Path(path).name, {"type": "file", "path": path}, _dated(Path(path)))
 
 
