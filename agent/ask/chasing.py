@@ -55,11 +55,12 @@ class Chasing:
         sent = [mail for one in people for mail in self._mailbox.sent_to(one.address, _SENT_MAILS)]
         if not people:
             words = f"{name} {about}".strip()
-            return self._mails.fitting(words, awaited, cancel) if words else Fitting(awaited, sure=True)
+            found = self._mails.fitting(words, awaited, cancel) if words else Fitting(awaited, sure=True)
+            return found if found.lines or name else Fitting(awaited)
         still_open = [line for line in awaited if line.key in {mail.key for mail in sent}]
         others: list[Line] = self._overview.lines_of(sent)
         if named := self._mails.named(about, still_open) or self._mails.named(about, others)[:1]:
             return Fitting(named, sure=True)
         if about and not still_open:
-            return Fitting(self._mails.fitting(about, others, cancel).lines or others)
+            return Fitting(self._mails.on_topic(about, others, cancel) or others)
         return Fitting(still_open or others, sure=bool(still_open) or len(others) == 1)

@@ -133,8 +133,7 @@ class Enclosures:
             for fact in self._library.own.facts(ask, steps.cancel)
             if fact.score >= _WORTH_READING
             and not mentions_password(f"{thing}\n{fact.title}\n{fact.text}")
-            and len(missing(terms_of(thing), f"{fact.title} {fact.text}", embed))
-            < max(1, len(words) / 2 + 0.5)
+            and len(missing(terms_of(thing), f"{fact.title} {fact.text}", embed)) <= len(words) // 3
         ]
         for fact in facts[:_FACTS_READ]:
             model = self._models.get(urgent=True)

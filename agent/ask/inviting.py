@@ -55,4 +55,4 @@ class Inviting:
             return Fitting(invitations, sure=True)
         if named := self._mails.named(what, invitations) or self._mails.named(what, inbox):
             return Fitting(named, sure=True)
-        return self._mails.fitting(what, invitations, steps.cancel)
+        return Fitting(self._mails.on_topic(what, invitations, steps.cancel) or invitations)

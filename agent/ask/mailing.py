@@ -136,7 +136,7 @@ class Mailing:
             for line in self._mails.inbox()
             if line.mail and line.mail.sender == to.address.lower() and line.mail.nature == "personal"
         ]
-        if job.about and (on_topic := self._mails.fitting(job.about, theirs, cancel).lines):
+        if job.about and (on_topic := self._mails.on_topic(job.about, theirs, cancel)):
             return on_topic
         waiting = [line for line in theirs if line.label == "reply" or self._replies.under_way(line.key)]
         waiting = [line for line in waiting if line.state != "replied"]

@@ -1,11 +1,13 @@
 """Which mail the person means by "Will's email", "the Guild invoice" or "the recruiter"."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agent.ask import choosing
+from agent.ask.planner import Planner
 from agent.ask.vocabulary import key_words
 from agent.base.origin import Origin
 from agent.inbox.lines import Line
@@ -17,21 +19,23 @@ from connectors.errors import SaysoError
 from connectors.models.embedding import Embedder
 
 _COMPARED, _SEARCHED = 80, 20
-_RELATED, _CLEARLY = 0.2, 0.3
+_RELATED = 0.25
+_CLEAR_LEAD = 2
 
 
 class Fitting(NamedTuple):
     lines: list[Line]
     """The likeliest first."""
     sure: bool = False
-    """They are named, and not merely alike in meaning."""
+    """They are named or clearly described, and no mere guess."""
 
 
 class Mails:
-    def __init__(self, mailbox: Mailbox, overview: Overview, embedder: Embedder) -> None:
+    def __init__(self, mailbox: Mailbox, overview: Overview, embedder: Embedder, planner: Planner) -> None:
         self._mailbox = mailbox
         self._overview = overview
         self._embedder = embedder
+        self._planner = planner
 
     def inbox(self) -> list[Line]:
         """What needs the person comes first."""
@@ -43,15 +47,28 @@ class Mails:
     def fitting(self, phrase: str, lines: Sequence[Line], cancel: threading.Event) -> Fitting:
         if named := self.named(phrase, lines):
             return Fitting(named, sure=True)
-        words = key_words(phrase, "mail_words")
+        if not (words := key_words(phrase, "mail_words")) or not lines:
+            return Fitting([])
         # Where one word names the sender, the others only have to choose among that sender's mails.
-        theirs = [line for line in lines if any(choosing.named([word], {0: line.who}) for word in words)]
-        among = (theirs or lines)[:_COMPARED]
-        described = {n: [line.who, f"{line.subject}. {_preview(line)}"] for n, line in enumerate(among)}
-        scores = choosing.closeness(" ".join(words), described, self._embedder, cancel) if words else {}
-        likely = choosing.leaders(scores, _RELATED)
-        is_clear = len(likely) == 1 and scores[likely[0]] >= _CLEARLY
-        return Fitting([among[n] for n in likely] or theirs, is_clear)
+        if theirs := [
+            line for line in lines if any(choosing.called([word], {0: line.who}) for word in words)
+        ]:
+            return Fitting(self.on_topic(phrase, theirs, cancel) or theirs, sure=len(theirs) == 1)
+        typical = self._planner.words_from(" ".join(words), cancel)
+        texts = {n: f"{_address(one)} {_text(one)}" for n, one in enumerate(lines[:_COMPARED])}
+        hits = Counter(n for word in dict.fromkeys([*words, *typical]) for n in choosing.named([word], texts))
+        close = choosing.closeness(" ".join(typical), {n: [texts[n]] for n in hits}, self._embedder, cancel)
+        ranked = sorted(hits, key=lambda n: (-hits[n], -close.get(n, 0)))
+        best, second = [*(hits[n] for n in ranked), 0, 0][:2]
+        is_clear = best - second >= _CLEAR_LEAD
+        return Fitting([lines[n] for n in ranked[: 1 if is_clear else choosing.MOST_CHOICES]], is_clear)
+
+    def on_topic(self, topic: str, lines: Sequence[Line], cancel: threading.Event) -> list[Line]:
+        """Among a few, such as one sender's: by their words, or else by their meaning."""
+        texts = {n: [_text(line)] for n, line in enumerate(lines)}
+        return self.named(topic, lines) or [
+            lines[n] for n in choosing.meant(topic, texts, self._embedder, cancel, _RELATED)
+        ]
 
     def named(
         self, phrase: str, lines: Sequence[Line], *, anywhere: bool = False, heads_only: bool = False
@@ -122,6 +139,10 @@ def label_of(line: Line) -> str:
 
 def _address(line: Line) -> str:
     return line.mail.sender if line.mail and not line.mail.in_sent else ""
+
+
+def _text(line: Line) -> str:
+    return f"{line.who}: {line.subject}. {_preview(line)}"
 
 
 def _preview(line: Line) -> str:

@@ -17,6 +17,11 @@ def prompt(words: str, earlier: str = "") -> str:
     return f"Before: {earlier}\nJobs: {words}" if earlier else f"Jobs: {words}"
 
 
+def sender_prompt(description: str) -> str:
+    """Answered with words that such a sender's mail would have, or with `EMPTY` for a mere name."""
+    return f"Words in mail from: {description}"
+
+
 def taught(language: str, request: str, jobs: str) -> tuple[str, str]:
     """An example as prompt and plan. It has " >> " after an earlier request, and " ;; " between jobs."""
     earlier, _, words = request.rpartition(" >> ")

@@ -19,7 +19,7 @@ from connectors.models.embedding import Embedder
 
 LONGEST_REQUEST = 2000
 _MOST_READ = 500
-_LONGEST_PLAN = 120
+_LONGEST_PLAN, _MOST_WORDS = 120, 14
 _A_TOOLS_JOB = 0.5
 _ON_A_MAIL = ("archive", "snooze", "unsubscribe", "delete", "forward", "summarise", "translate")
 _TO_SOMEBODY = ("reply", "mail", "send", "chase")
@@ -61,6 +61,13 @@ class Planner:
         if jobs[0].kind in ("cannot", "tool") and (tools := [*named] or self._tools_meant(words, cancel)):
             return [AskedJob("tool", words, tools=tools)]
         return _joined(jobs, earlier)
+
+    def words_from(self, description: str, cancel: threading.Event) -> list[str]:
+        """What mail from "the recruiter" tends to say. None for a mere name."""
+        turns = [*_examples(), Turn("user", plan_format.sender_prompt(description))]
+        model = self._models.get(urgent=True)
+        said = model.complete(turns, max_tokens=_MOST_WORDS, adapter=plan_format.ADAPTER, cancel=cancel).text
+        return [] if ":" in said else key_words(said)
 
     def _by_model(self, words: str, earlier: str, cancel: threading.Event) -> list[AskedJob]:
         turns = [*_examples(), Turn("user", plan_format.prompt(words[:_MOST_READ], earlier[:_MOST_READ]))]
@@ -114,6 +121,8 @@ def _mail_named_by(job: AskedJob) -> str:
 def _examples() -> tuple[Turn, ...]:
     """What a model without the adapter reads before each request."""
     turns = [Turn("system", vocabulary()["model"]["system"])]
+    for description, words in vocabulary()["model"]["senders"].items():
+        turns += [Turn("user", plan_format.sender_prompt(description)), Turn("assistant", words)]
     for example in vocabulary()["model"]["examples"]:
         prompt, plan = plan_format.taught(*example)
         turns += [Turn("user", prompt), Turn("assistant", plan)]

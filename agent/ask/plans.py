@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from difflib import SequenceMatcher
+from string import capwords
 from typing import Any
 
 from agent.ask.abilities import ABILITIES, LANGUAGES
@@ -49,11 +50,14 @@ def _job(line: str, blank: AskedJob, said: str) -> AskedJob:
             continue
         if slot == "question":
             fields[slot] = text
+        elif slot == "when":
+            # With a capital, "fri" and "sun" are read as days.
+            fields[slot] = capwords(" ".join(_quoted(part, said) for part in text.split(SEVERAL)))
         elif slot == "say":
             fields[slot] = _without(fields.get("who", []), _quoted(text, said))
         else:
             parts = [_quoted(part, said) for part in text.split(SEVERAL)]
-            fields[slot] = parts if slot == "who" else (SEVERAL if slot == "what" else " ").join(parts)
+            fields[slot] = parts if slot == "who" else SEVERAL.join(parts)
     return replace(blank, kind=ability.kind, **fields)
 
 

@@ -1,12 +1,14 @@
-"""The lesson of the `planner` adapter. A file's name begins with the language of its requests."""
+"""The lesson of the `planner` adapter. A file's name begins with the language of its requests, or "senders"."""
 
 from pathlib import Path
 
-from agent.ask.plan_format import SLOTS, taught
+from agent.ask.plan_format import SLOTS, sender_prompt, taught
 from training.lesson import Example, Lesson, rows
 
 
 def _read(path: Path) -> list[Example]:
+    if path.stem.startswith("senders"):
+        return [Example(sender_prompt(description), words) for description, words in rows(path)]
     return [Example(*taught(path.stem[:2], request, SLOTS.join(jobs))) for request, *jobs in rows(path)]
 
 

@@ -17,8 +17,6 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-from tests.benchmarks.trades import DATA, describe, draft_of, load, office_of, processor_seconds
-
 from agent.ask.assistant import SKILL
 from agent.ask.planner import Planner
 from agent.base import clock
@@ -26,6 +24,7 @@ from agent.replies.preparing import Preparer
 from agent.runs.queue import waiting
 from connectors.errors import SaysoError
 from connectors.progress import Progress
+from tests.benchmarks.trades import DATA, describe, draft_of, load, office_of, processor_seconds
 from tests.support.world import take
 
 IN_USE_FOR = timedelta(days=21)
@@ -47,6 +46,7 @@ def fill(office, trade):
         core.awaited.update()
     with patch.object(Preparer, "model", lambda *_, **__: None):
         office.work()
+    core.bills_in_mail.read_all(Progress())
     core.library.models.ensure(Progress())
     core.library.update(Progress())
 
@@ -55,7 +55,7 @@ def shown(core, item):
     if item.table == "action":
         review = core.gate.review(item.id)
         fields = [
-            f"{one.name}: {', '.join(file.name for file in one.files) or one.value[:600]}"
+            f"{one.name}: {', '.join(file.name for file in one.files) or one.value[: 200 if one.name == 'quoted' else 900]}"
             for one in review.view.fields
             if (one.value or one.files) and one.name != "from"
         ]

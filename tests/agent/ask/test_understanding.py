@@ -21,7 +21,7 @@ LESSON = Path(__file__).parents[3] / "packaging" / "training" / "examples" / "pl
 
 
 def test_each_example_that_the_planner_is_taught_reads_as_a_plan():
-    for path in LESSON.iterdir():
+    for path in [path for path in LESSON.iterdir() if path.stem[:2] in LANGUAGES]:
         for line in path.read_text("utf-8").splitlines():
             request, _, plan = line.partition(" | ")
             earlier, _, words = request.rpartition(" >> ")
@@ -64,7 +64,7 @@ def test_a_fourth_job_is_not_dropped_in_silence():
 )
 def test_whatever_the_model_writes_the_arguments_are_the_persons(words, verb, arguments):
     for job in jobs_in(f"en {verb}: {arguments}", words):
-        said = " ".join([*job.who, *job.things, job.say, job.when, job.about])
+        said = " ".join([*job.who, *job.things, job.say, job.when.lower(), *job.about.split("; ")])
         assert all(word in words for word in said.split())
 
 
@@ -79,7 +79,7 @@ def test_the_real_planner_reads_hurried_words(core, real_model):
     use_model(core, real_model)
     planner = Planner(core.models, core.embedder, core.tools)
     [snooze] = planner.plan("snooze ottilie til thursday", threading.Event())
-    assert (snooze.kind, snooze.what, snooze.when) == ("snooze", "ottilie", "thursday")
+    assert (snooze.kind, snooze.what, snooze.when) == ("snooze", "ottilie", "Thursday")
     assert [job.kind for job in planner.plan("bestell mir ein taxi", threading.Event())] == ["cannot"]
 
 
