@@ -1,4 +1,4 @@
-"""The lesson of the `planner` adapter. A file's name begins with the language of its requests, or "senders"."""
+"""The lesson of the `planner` adapter. A file of requests has their language at the start of its name."""
 
 from pathlib import Path
 

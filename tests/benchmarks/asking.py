@@ -27,6 +27,7 @@ from connectors.progress import Progress
 from tests.benchmarks.trades import DATA, describe, draft_of, load, office_of, processor_seconds
 from tests.support.world import take
 
+QUOTED = 250
 IN_USE_FOR = timedelta(days=21)
 
 
@@ -54,12 +55,12 @@ def fill(office, trade):
 def shown(core, item):
     if item.table == "action":
         review = core.gate.review(item.id)
-        fields = [
-            f"{one.name}: {', '.join(file.name for file in one.files) or one.value[: 200 if one.name == 'quoted' else 900]}"
-            for one in review.view.fields
-            if (one.value or one.files) and one.name != "from"
-        ]
-        return "\n".join([f"WAITS FOR A YES: {item.title}", *fields]).replace("\n\n", "\n")
+        lines = [f"WAITS FOR A YES: {item.title}"]
+        for one in review.view.fields:
+            text = one.value[:QUOTED] if one.name == "quoted" else one.value
+            if (value := ", ".join(file.name for file in one.files) or text) and one.name != "from":
+                lines.append(f"{one.name}: {value}")
+        return "\n".join(lines).replace("\n\n", "\n")
     if draft := draft_of(core, item):
         return f"ASKS, IN THE REPLY WINDOW: {item.title}\n{describe(draft)}"
     question = core.questions.get(item.id)
