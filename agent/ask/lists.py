@@ -25,7 +25,7 @@ from agent.text.spoken_times import spoken_times
 from connectors.errors import SaysoError
 
 _MOST_LISTED, _MOST_LINKED = 25, 8
-_LONGEST_DETAIL = 110
+_LONGEST_DETAIL = 160
 _A_WEEK = 7
 _UNPAID = ("due", "overdue", "waiting")
 
@@ -80,10 +80,12 @@ class Lists:
         for bill in bills:
             totals[bill.currency] += bill.amount or 0
         total = " + ".join(money(amount, currency) for currency, amount in totals.items())
-        rows = [_bill_row(bill, language) for bill in bills]
-        text = [_listed(told("due", language, total=total), rows, language)] * bool(bills)
         read = {bill.mail_key for bill in known}
-        if others := [line for line in self._mails.inbox() if _asks_for_money(line) and line.key not in read]:
+        others = [line for line in self._mails.inbox() if _asks_for_money(line) and line.key not in read]
+        # A total that leaves some out would mislead.
+        head = told("to_pay", language) if others else told("due", language, total=total)
+        text = [_listed(head, [_bill_row(bill, language) for bill in bills], language)] * bool(bills)
+        if others:
             text.append(_listed(told("unread_bills", language), [_row(line) for line in others], language))
         return Answer("\n\n".join(text) or told("no_due", language), _links(others))
 

@@ -6,23 +6,27 @@ from typing import Any
 
 from agent.ask import choosing
 from agent.ask.job import DROPPED, QUEUED, AskedJob
+from agent.ask.mails import Mails
 from agent.ask.typed_payment import IBAN, TypedPayment, readings_of
 from agent.ask.vocabulary import key_words, means_this, spaced
+from agent.base import clock
 from agent.base.origin import CODE, PERSON
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Proposal
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills import drafts, ledger
 from agent.payments.bills.bills import Bills
+from agent.payments.bills.intake import Find
 from agent.payments.bills.ledger import Entry
 from agent.payments.dropped import DroppedFiles
 from agent.payments.payers import PayerAccounts
+from agent.payments.reading.bill import Bill
 from agent.runs.steps import Steps
 from agent.store.bills import StoredBill
 from agent.store.database import Database
 from agent.text.dates import day
-from agent.text.money import money
-from agent.text.values import values_in
+from agent.text.letters import fold
+from agent.text.money import find_money, money
 from connectors.errors import SaysoError
 from connectors.models.embedding import Embedder
 from connectors.progress import Progress
@@ -48,6 +52,7 @@ class Paying:
         payers: PayerAccounts,
         bills: Bills,
         dropped: DroppedFiles,
+        mails: Mails,
         steps: Steps,
         job: AskedJob,
     ) -> None:
@@ -57,6 +62,7 @@ class Paying:
         self._payers = payers
         self._bills = bills
         self._dropped = dropped
+        self._mails = mails
         self._steps, self._job = steps, job
 
     def run(self) -> str:
@@ -121,12 +127,13 @@ class Paying:
         words = [re.sub(r"(?i)(?<=\w{3})rechnung$", "", word) for word in key_words(what, "bill_words")]
         literal = {b: " ".join([*texts, _label(b), f"{b.dated:%B}"]) for b, texts in described.items()}
         fitting, sure = choosing.named(words, literal), not means_this(what)
+        if not fitting and (entered := self._from_mail(" ".join(words))):
+            return _found([bill for bill in self._bills.all() if bill.id == entered], sure=True)
         # A number that fits no bill must not be passed over.
         if not fitting and not re.search(r"\d", what):
-            fitting = choosing.meant(" ".join(words), described, self._embedder, self._steps.cancel)
-            # "Harbour Jazz" is not "Harbour Print": where only some words fit, the others may matter.
-            sure = not any(choosing.named([word], {0: bill.payee}) for word in words for bill in fitting)
-            sure &= not any(values_in(what, "en"))
+            unpaid = {bill: texts for bill, texts in described.items() if bill.status in _PAYABLE}
+            fitting = choosing.meant(" ".join(words), unpaid, self._embedder, self._steps.cancel)
+            fitting, sure = fitting or [*unpaid], False  # closeness in meaning takes any name for another
         if payable := [bill for bill in fitting if bill.status in _PAYABLE]:
             return _found(payable, sure=sure)
         if fitting and words:
@@ -136,11 +143,26 @@ class Paying:
             "See what it has under Bills, or drop the bill on the Ask window and say “pay this”.",
         )
 
+    def _from_mail(self, words: str) -> int | None:
+        """Lists the sum of a mail in which no bill was found. The person adds the account in the dialog."""
+        lines = [line for line in self._mails.inbox() if line.bill_id is None and line.label == "pay"]
+        lines, sure = self._mails.fitting(words, lines, self._steps.cancel)
+        if len(lines) != 1 or not sure:
+            return None
+        mail = self._mailbox.read(lines[0].key)
+        sums = {(one.value, one.currency) for one in find_money(fold(mail.new_text)) if not one.ambiguous}
+        amount, currency = sums.pop() if len(sums) == 1 else (None, None)
+        reason = "You asked to pay this. Sayso took the sender and the sum from the mail, and no account."
+        bill = Bill(payee=mail.sender.name, amount=amount, currency=currency, reason=reason)
+        return self._bills.enter(
+            Find(bill, clock.now(), None, lines[0].key, sender=mail.sender, by_hand=True)
+        ).bill.id
+
     def _descriptions(self, bill: Entry) -> list[str]:
         """Only its headings: a bill's body can name anything."""
         mail = self._mailbox.get(bill.mail_key) if bill.mail_key else None
         file = spaced(Path(bill.file_name or "").stem)
-        return [bill.payee, file, *((mail.subject, mail.sender_name) if mail else ())]
+        return [bill.payee, file, *((mail.subject, mail.sender_name, mail.sender) if mail else ())]
 
 
 def _in_words(typed: TypedPayment) -> str:
