@@ -269,14 +269,15 @@ class Core:
         database, events, mailbox, models = self.database, self.events, self.mailbox, self.models
         self.reminders: reminders.Reminders = reminders.Reminders(database, events, self.runner, self.journal)
         embedder, library, replies, overview = self.embedder, self.library, self.replies, self.overview
-        mails = Mails(mailbox, overview, embedder)
+        planner = Planner(models, embedder, self.tools)
+        mails = Mails(mailbox, overview, embedder, planner)
         self._people = people.People(self.settings, self.journal, mailbox, mails)
         enclosures = Enclosures(self.originals, models, embedder, library, mails)
         mailing = partial(
             Mailing, self.accounts, mailbox, self._voices, models, embedder, self._letters,
             self._preparer, replies, self.drafts, mails, self._people, enclosures,
         )  # fmt: skip
-        paying = partial(Paying, database, mailbox, embedder, self.payers, self.bills, self.dropped)
+        paying = partial(Paying, database, mailbox, embedder, self.payers, self.bills, self.dropped, mails)
         self._tidying_jobs = tidying_jobs = TidyingJobs(
             self.journal, replies, self.mail_actions, self.handling, self.snoozes, mails
         )
@@ -293,7 +294,7 @@ class Core:
             "remind": self.reminders.set_for,
         }
         self.assistant = assistant.Assistant(
-            database, self.gate, self.runner, models, Planner(models, embedder, self.tools),
+            database, self.gate, self.runner, models, planner,
             Lists(self.bills, self.agenda, overview, self.reminders, mails), tidying_jobs,
             partial(Reading, self.originals, models, library, mails, enclosures), jobs,
         )  # fmt: skip
