@@ -141,6 +141,7 @@ class Answering:
         option, fits = self._worded_guideline(ask, match)
         if not option:
             return Found([])
+        option = replace(option, score=match.score)
         if is_private(ask.text) or gives_secret(option.sentence):
             return Found([replace(option, label=f"Answer from {option.source}", private=True)], aside=PRIVATE)
         # A remembered answer is for its sender, and not for whoever they put in copy or Reply-To.

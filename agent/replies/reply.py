@@ -22,7 +22,7 @@ from agent.policy.confidence import Confidence
 from agent.policy.policy import Policy
 from agent.replies.letters import Addressed, Letters, context_of
 from agent.replies.preparing import Preparer
-from agent.replies.rows import LATER, Option, Row, picked, rows_from, stored, text_of
+from agent.replies.rows import LATER, Option, Row, answers, picked, rows_from, stored, text_of
 from agent.runs.questions import Ask, Choice
 from agent.runs.runner import Runner
 from agent.runs.steps import EditablePart, Steps
@@ -37,7 +37,6 @@ AS_TYPED = "Your words stand as you gave them: the model could not safely improv
 _ASKS = "asks"
 _TURNED_OFF = "Drafting was turned off."
 _KEEP_WAITING_AT_MOST = timedelta(days=3)
-_RAW_CONFIDENCE = 0.9
 
 
 def run_key(mail_key: str) -> str:
@@ -262,7 +261,8 @@ class ReplyRun:
         def observe() -> bool:
             edited = audit.latest(self._database, 1, action.id, events=["edited"])
             right = action.state != State.DENIED and (not edited or bool(action.context.get("gaps")))
-            self._confidence.observe("draft", _RAW_CONFIDENCE, right)
+            scores = [option.score for option in answers(rows_from(action.context.get("rows", [])))]
+            self._confidence.observe("draft", min(scores, default=1.0), right)
             return right
 
         if action.state != State.WITHDRAWN:

@@ -29,6 +29,8 @@ class Option:
     """What the person typed or had saved, which can be worded again."""
     doubts: list[str] = field(default_factory=list)
     private: bool = False
+    score: float = 1.0
+    """How well its guideline fits, before calibration."""
     recurs: bool = False
     """The person has answered this way before."""
     context: dict[str, Any] = field(default_factory=dict)
