@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from sqlmodel import Session, col, delete, or_, select
+from sqlmodel import Session, col, delete, select
 
 from agent.gate import audit
 from agent.gate.audit import ERASED
 from agent.store.bills import BillSearch
 from agent.store.calendar import Invitation
+from agent.store.inbox import Awaited, Promised, Snooze
 from agent.store.jobs import JournalEntry
 from agent.store.tables import LIVE, Action, AuditEntry, Question, QuestionState, Run, Step, Version
 from agent.store.triage import Lesson, SortedMail
@@ -21,6 +22,9 @@ _BY_MAIL_KEY = (
     (Lesson, Lesson.key),
     (BillSearch, BillSearch.place),
     (Invitation, Invitation.mail_key),
+    (Snooze, Snooze.key),
+    (Awaited, Awaited.key),
+    (Promised, Promised.key),
 )
 # What says that a mail went out, and to whom, is the log's purpose and quotes nothing.
 _RECORD_OF_SENDING = ("proposed", "approved", "attempted", "done", "unknown")
@@ -59,13 +63,8 @@ def erase(
         if action.run_id in run_ids or keys & keys_in(action.context) or is_theirs(action)
     ]
     _erase_actions(session, actions)
-    journal = _erase_journal(session, address)
-    for table, key in (
-        (SortedMail, SortedMail.key),
-        (Lesson, Lesson.key),
-        (BillSearch, BillSearch.place),
-        (Invitation, Invitation.mail_key),
-    ):
+    journal = _erase_journal(session, keys, address)
+    for table, key in _BY_MAIL_KEY:
         for gone in keys.intersection(session.exec(select(key))):
             session.exec(delete(table).where(col(key) == gone))
     action_ids, mails = {one.id for one in actions}, {one.id for one in actions if one.kind == "mail"}
@@ -107,12 +106,12 @@ def _erase_actions(session: Session, actions: list[Action]) -> None:
                 version.payload, version.destination = b"", {}
 
 
-def _erase_journal(session: Session, address: str) -> set[int]:
-    """Moves and flags of this account, which can no longer be undone."""
+def _erase_journal(session: Session, keys: set[str], address: str) -> set[int]:
+    """What was done with these mails can no longer be undone."""
     erased = set()
-    moved = or_(*(col(JournalEntry.data)[name].as_string().is_not(None) for name in ("moves", "changed")))
-    for entry in session.exec(select(JournalEntry).where(moved)):
-        if any(one["account"] == address for one in entry.data.get("moves") or entry.data["changed"]):
+    for entry in session.exec(select(JournalEntry)):
+        copies = entry.data.get("moves") or entry.data.get("changed") or []
+        if any(one["account"] == address for one in copies) or keys & keys_in(entry.data):
             entry.text, entry.data, entry.undone_at = ERASED, {}, entry.undone_at or entry.at
             erased.add(entry.id)
     return erased

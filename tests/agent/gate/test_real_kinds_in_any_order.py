@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import closing, suppress
 from datetime import timedelta
 from decimal import Decimal
+from email.policy import SMTP
 from types import SimpleNamespace
 
 import pytest
@@ -30,6 +31,7 @@ from tests.support.bill_papers import IBAN, OTHER_IBAN
 from tests.support.bills import find_bill
 from tests.support.files import fill
 from tests.support.gate import Crash, say_yes
+from tests.support.invitations import google, mailed
 from tests.support.mail import letter, parsed
 from tests.support.tools import add_script
 from tests.support.triage import without_embedder
@@ -109,6 +111,20 @@ class Walk:
             servers = {"imap": (HOST, office.dovecot.tls_port), "smtp": (HOST, office.smtp.starttls_port)}
             self.core.accounts.add(office.address, PASSWORD, ca_pem=office.dovecot.ca_pem, **servers)
 
+    def accept_an_invitation(self, number):
+        core, me, start = self.core, self.office.address, clock.now() + timedelta(days=30 + number)
+        self.add_account()
+        ics = google(me, sequence=number, start=f"{start:%Y%m%d}T130000Z")
+        self.office.dovecot.deliver(self.office.user, mailed(ics, me).as_bytes(policy=SMTP))
+        core.syncer.sync(core.accounts.all()[0])
+        core.inbox.consider()
+        for run in core.runner.unfinished("invitation"):
+            core.runner.advance(run.id)
+            for question in core.questions.unanswered():
+                if question.run_id == run.id:
+                    core.questions.answer(question.id, "ACCEPTED")
+                    core.runner.advance(run.id)
+
     def propose(self, which=None):
         core, number = self.core, next(self.numbers)
         bill = {
@@ -131,6 +147,7 @@ class Walk:
             ),
             lambda: core.backups.propose_deleting(place, [self.backup_names[0]]),
             lambda: core.runner.advance(core.tools.start(self.tool.id, {}).id),
+            lambda: self.accept_an_invitation(number),
         ]
         (self.dice.choice(ways) if which is None else ways[which])()
 
@@ -235,7 +252,7 @@ NOTED = SimpleNamespace(
 def test_only_a_recorded_yes_counts(office, tmp_path, pass_time, seed):
     with closing(Bank()) as bank:
         walk = Walk(office, bank, tmp_path, pass_time, seed)
-        for which in range(8):
+        for which in range(9):
             walk.propose(which)
         assert {
             action.kind for action in walk.core.gate.in_state(State.WAITING)
@@ -245,7 +262,7 @@ def test_only_a_recorded_yes_counts(office, tmp_path, pass_time, seed):
             walk.step(name)
         walk.assert_only_a_yes_made_an_account_trusted()
         steps = walk.dice.choices(list(WEIGHTS), WEIGHTS.values(), k=110)
-        for name in [*["approve", "execute"] * 8, *steps, "remove_account", "execute"]:
+        for name in [*["approve", "execute"] * 9, *steps, "remove_account", "execute"]:
             walk.step(name)
         walk.assert_only_a_yes_made_an_account_trusted()
         assert audit.verify(walk.core.database)

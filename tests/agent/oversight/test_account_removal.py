@@ -42,6 +42,8 @@ def removed(office):
         client.expunge()
     office.work()
     find_bill(core)
+    key = core.mailbox.search("asking")[0].key
+    core.snoozes.snooze(key, clock.now() + timedelta(1), SECRET)
     assert any(name.startswith("sayso.db") for name in holders(core.home))
     core.account_remover.remove_account(office.account.id)
     return core
