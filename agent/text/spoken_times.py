@@ -118,7 +118,12 @@ def _grouped(folded: str, pieces: list[Piece], language: str, today: date) -> li
             groups.append(last := _Group(piece.start, piece.end))
         # Two weak pieces vouch for each other, unless both are bare numbers or small words.
         vouched = bool(last.said) and bool({piece.kind, *last.said} & {"weekday", "zone"}) and not piece.weak
-        both = {piece.kind, *last.said} in ({"weekday", "which"}, {"weekday", "date"}, {"clock", "zone"})
+        both = {piece.kind, *last.said} in (
+            {"weekday", "which"},
+            {"weekday", "date"},
+            {"weekday", "clock"},
+            {"clock", "zone"},
+        )
         last.weak = last.weak and piece.weak and not vouched and not both
         last.said[piece.kind], last.end = piece.value, piece.end
     return groups
@@ -222,7 +227,7 @@ def _meaning(group: _Group, written: datetime, language: str, ahead: bool) -> Sp
     except (ValueError, OverflowError):
         return replace(spoken, impossible=True)
     if day and "week_on" in said:
-        day, doubtful = day + timedelta(weeks=1), False
+        day, doubtful = day + timedelta(weeks=said["week_on"]), False
     if "count" in said:
         days, loose, doubtful = said["count"], loose or bool(until), False
     zone = said.get("zone", "mine")

@@ -170,7 +170,10 @@ class _Scanner:
             yield from (Piece("named", name, *found.span()) for found in self._find(words[name]))
         for name in ("next", "this", "last"):
             yield from (Piece("which", name, *found.span(), True) for found in self._find(words[name]))
-        yield from (Piece("week_on", 1, *found.span(), True) for found in self._find(words["week_on"]))
+        for found in self._find(words["week_on"]):
+            count = found.groupdict().get("count") or "1"
+            if count.isdecimal() or count in _numbers(self._language):
+                yield Piece("week_on", _number(count, self._language), *found.span(), True)
         yield from (Piece("ignore", None, *found.span()) for found in self._find(words["ignore"]))
 
     def dates(self) -> Iterator[Piece]:

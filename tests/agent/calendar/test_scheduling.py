@@ -121,6 +121,7 @@ def test_offers_keep_to_working_hours_and_pass_over_days_away(core, times, add_e
 
 def test_a_day_that_is_only_told_of_is_not_on_offer(times):
     assert times("There was a quarrel today. When could you come for a talk?").verdict == "offer"
+    assert times("Following your mail of Thursday, when could we talk?").verdict == "offer"
 
 
 def test_a_booking_is_never_taken_unasked(times, add_events):

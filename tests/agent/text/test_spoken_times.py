@@ -36,6 +36,8 @@ def shown(one):
         ("en", "quarter to four on the 12th", ["03-12 15:45"]),
         ("en", "half ten on Friday", ["03-12 10:30"]),
         ("en", "a week on Thursday, 10am", ["03-18 10:00"]),
+        ("en", "two weeks from today at 2pm", ["03-22 14:00"]),
+        ("en", "thurs 4.30 if possible", ["03-11 16:30"]),
         ("en", "next Friday at 11", ["03-19 11:00?"]),
         ("en", "Tuesday 17 March at 11", ["03-17 11:00?"]),
         ("en", "at 14 Mill Lane, 3 rooms, 1/2 price, the cat sat, good morning", []),
