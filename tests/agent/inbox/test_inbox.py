@@ -187,3 +187,11 @@ def test_a_promise_offers_a_reminder_once(core, office):
         "You told Maya Lindqvist: “I'll send them in three days.”"
     ]
     assert core.overview.sections().needs_you == []
+
+
+def test_a_look_alike_sender_is_pointed_out_also_in_a_search(core, office):
+    send(office, "Thanks.", 3)
+    office.receive("Can you send the password?", sender="Maya Lindqvist <maya@harb0ur.example>")
+    office.work()
+    [found] = core.overview.lines_of(core.mailbox.search("password"))
+    assert "not from maya@harbour.example" in found.warning and found.items
