@@ -9,7 +9,7 @@ from functools import partial
 from agent.gate.audit import PERSON
 from agent.gate.gate import Gate
 from agent.gate.states import Changed
-from agent.inbox.lines import PAYMENTS, Line
+from agent.inbox.lines import AWAITED, PAYMENTS, Line
 from agent.inbox.marking import Marking
 from agent.inbox.promises import Promises
 from agent.inbox.snoozes import Snoozes
@@ -23,7 +23,6 @@ from agent.tidying.mail_actions import MOST_AT_ONCE, MailActions
 from agent.tidying.moving import NothingToDo
 
 Step = Callable[[], object]
-_AWAITED = ("waiting", "overdue", "follow_up")
 
 
 @dataclass(frozen=True)
@@ -90,19 +89,22 @@ class Handling:
         self._snoozes.forget([key for line in lines for key in (line.key, *line.in_inbox)])
 
     def _drop_replies(self, keys: set[str]) -> list[Step]:
-        drafts = {action.run_id: action.id for action in self._gate.in_state(State.WAITING)}
+        reason, waiting = "You archived the mail.", self._gate.in_state(State.WAITING)
+        drafts = [one for one in waiting if one.context.get("answers", {}).get("key") in keys]
         approved = {action.run_id for action in self._gate.in_state(State.APPROVED, State.SENDING)}
-        back: list[Step] = []
+        back: list[Step] = [partial(self._gate.propose_again, draft.id) for draft in drafts]
         for run in self._runner.unfinished(SKILL):
             if run.input["mail"] in keys and run.id not in approved:
-                self._runner.stop(run.id, "You archived the mail.", PERSON)
-                again = partial(self._replies.start, run.input["mail"], None)
-                back.append(partial(self._gate.propose_again, drafts[run.id]) if run.id in drafts else again)
+                self._runner.stop(run.id, reason, PERSON)
+                if all(draft.run_id != run.id for draft in drafts):
+                    back.append(partial(self._replies.start, run.input["mail"], None))
+        for draft in drafts:  # one that Undo brought back has no run
+            self._gate.withdraw(draft.id, reason)
         return back
 
     def _dismiss(self, line: Line) -> list[Step]:
         back: list[Step] = []
-        if line.mail and line.state in (*_AWAITED, "promise"):
+        if line.mail and line.state in (*AWAITED, "promise"):
             part = self._promises if line.state == "promise" else self._awaited
             part.set_open(line.mail.key, False)
             back.append(partial(part.set_open, line.mail.key, True))

@@ -15,6 +15,7 @@ State = Literal[
 _GREETING = re.compile(
     r"^(?:Hi|Hello|Hey|Dear|Hallo|Liebe[rs]?|Sehr geehrter?|Bonjour|Hola|Ciao)\b[^,!?]{0,30}[,!] "
 )
+AWAITED = ("waiting", "overdue", "follow_up")
 PAYMENTS = ("pay", "suspect")
 
 

@@ -9,7 +9,7 @@ from sqlmodel import col, func, or_, select
 from agent.base import clock
 from agent.store.database import Database
 from agent.store.inbox import Snooze
-from agent.store.tables import Action, Question, QuestionState, State
+from agent.store.tables import Action, Question, QuestionState, Run, RunState, State
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,11 @@ def waiting(database: Database, *, with_snoozed: bool = False) -> list[Item]:
             Item("question", number, "question", title, text, since, deadline < soon, run_id)
             for number, title, text, since, deadline, run_id in session.exec(questions)
         ]
-        snoozes = [] if with_snoozed else session.exec(select(Snooze.items).where(Snooze.until > clock.now()))
-        hidden = {name for names in snoozes for name in names}
-    items = [item for item in items if item.pressing or item.name not in hidden]
+        snoozes = [] if with_snoozed else session.exec(select(Snooze).where(Snooze.until > clock.now())).all()
+        names = {name for snooze in snoozes for name in snooze.items}
+        # A reply may have been drafted only after its mail was snoozed.
+        about_snoozed = col(Run.input)["mail"].as_string().in_([snooze.key for snooze in snoozes])
+        waits = col(Run.state).in_([RunState.ASKING, RunState.AT_GATE])
+        runs = set(session.exec(select(Run.id).where(waits, about_snoozed))) if snoozes else ()
+    items = [item for item in items if item.pressing or not (item.name in names or item.run_id in runs)]
     return sorted(items, key=lambda item: (not item.pressing, item.since, item.id))

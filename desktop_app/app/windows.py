@@ -109,7 +109,8 @@ class Windows(QObject):
         from desktop_app.mail.snooze_menu import ask_until
 
         def snooze(until: datetime) -> None:
-            lines = [line for line in self.core.overview.sections().needs_you if item in line.items]
+            sections = self.core.overview.sections()
+            lines = [line for line in (*sections.needs_you, *sections.awaited) if item in line.items]
             self.core.handling.snooze(lines, until)
 
         ask_until(

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from agent.inbox.handling import Handled, Handling
-from agent.inbox.lines import PAYMENTS, Line
+from agent.inbox.lines import AWAITED, PAYMENTS, Line
 from agent.inbox.marking import Marking
 from agent.inbox.promises import Promises
 from agent.replies.follow_ups import FollowUps
@@ -88,10 +88,7 @@ class Actions(QObject):
             self.reply(line)
 
     def reply(self, line: Line) -> None:
-        if (line.items and line.state in ("draft", "answer", "follow_up")) or line.state in (
-            "waiting",
-            "overdue",
-        ):
+        if line.state in ("draft", "answer", *AWAITED):
             self.proceed(line)
         elif line.mail:
             self._do(partial(self._parts.handling.wake, [line]), lambda _: None)

@@ -76,9 +76,7 @@ class MailList(QTableView):
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(row_height("mail"))
         self.verticalScrollBar().valueChanged.connect(self._on_scroll)
-        self.clicked.connect(
-            lambda index: self.entries[index.row()].kind == "more" and self.wants_more.emit()
-        )
+        self.clicked.connect(self._on_click)
         self.selectionModel().selectionChanged.connect(
             lambda: None if self._refilling else self.chosen.emit()
         )
@@ -151,6 +149,10 @@ class MailList(QTableView):
                 painter.fillRect(band, theme.colour("base"))
                 painter.fillRect(QRect(0, band.bottom(), band.width(), 1), theme.colour("line"))
                 draw_heading(painter, band, top)
+
+    def _on_click(self, index: QModelIndex) -> None:
+        if self.entries[index.row()].kind == "more":
+            self.wants_more.emit()
 
     def _on_scroll(self, place: int) -> None:
         self.viewport().update()

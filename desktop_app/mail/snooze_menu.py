@@ -12,12 +12,12 @@ from agent.inbox.snoozes import morning_of, usual_times
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import button, column, heading, row
 from desktop_app.widgets.buttons import pop_up
-from desktop_app.widgets.text import coming_time
+from desktop_app.widgets.text import weekday_time
 
 
 def ask_until(at: QWidget, chosen: Callable[[datetime], object]) -> None:
     choices = {
-        f"&{name}\t{coming_time(until)}": partial(chosen, until) for name, until in usual_times().items()
+        f"&{name}\t{weekday_time(until)}": partial(chosen, until) for name, until in usual_times().items()
     }
     choices = {text.replace("&This e", "This &e"): act for text, act in choices.items()}
     pop_up(at, "Snooze until", choices | {"Pick a &date…": partial(_pick_a_day, at, chosen)})

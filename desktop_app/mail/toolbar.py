@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from agent.inbox.lines import Line
+from agent.inbox.lines import AWAITED, Line
 from agent.sorting.sorting import LABELS
 from desktop_app.mail.actions import Actions, from_lists, keys_of
 from desktop_app.widgets import theme
@@ -13,7 +13,7 @@ from desktop_app.widgets.basic import row
 from desktop_app.widgets.buttons import IconButton, key_name, on_key, pop_up
 from desktop_app.widgets.navigation import Navigation
 
-_OFFERED = ("waiting", "overdue", "follow_up", "promise")
+_OFFERED = (*AWAITED, "promise")
 Command = tuple[str, Callable[[], object]]
 
 
@@ -93,7 +93,7 @@ class Toolbar(QWidget):
         key, commands = line.mail.key, dict[str, Command]()
         commands["F"] = "Forward", partial(self._navigation.write, key)
         if line.mail.nature not in ("automatic", "bounce"):
-            name = "Follow up" if line.state in _OFFERED[:3] else "Reply"
+            name = "Follow up" if line.state in AWAITED else "Reply"
             commands["R"] = name, partial(self._actions.reply, line)
         if not line.mail.from_me:
             for number, label in enumerate(LABELS, 1):

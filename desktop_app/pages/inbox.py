@@ -50,6 +50,7 @@ class InboxPage(QWidget):
         self._unfolded: set[str] = set()
         self._leaving: set[str] = set()
         self._opened: str | None = None
+        self._knows_unread = False
         self.head, self.list, self._empty = ListHead(), MailList(), Label(muted=True)
         self.search = self.head.search
         self._beside = QStackedWidget()
@@ -182,8 +183,10 @@ class InboxPage(QWidget):
         self._fill()
 
     def _show_unread(self, keys: set[str]) -> None:
-        self.list.painter.unread = keys
+        self.list.painter.unread, self._knows_unread = keys, True
         self.list.viewport().update()
+        if self._opened:  # it was opened before the server had said that it is unread
+            self._dwell.start()
         self._offer()
 
     def _show_flags(self, keys: set[str]) -> None:
@@ -206,8 +209,11 @@ class InboxPage(QWidget):
 
     def _mark_read(self) -> None:
         lines = self.list.chosen_lines()
-        if self.isVisible() and len(lines) == 1 and lines[0].key == self._opened and lines[0].in_inbox:
-            in_background(self, partial(self._marking.opened, lines[0].in_inbox), failed=lambda _: None)
+        unread = [key for line in lines for key in line.in_inbox if key in self.list.painter.unread]
+        if self.isVisible() and unread and [line.key for line in lines] == [self._opened]:
+            in_background(self, partial(self._marking.opened, unread), failed=lambda _: None)
+        if self._knows_unread:
+            self._opened = None
 
     def _step(self, by: int) -> None:
         self.list.setFocus()

@@ -117,7 +117,7 @@ class MainWindow(QWidget):
         foot = column(around.work, row(around.state, help_button, spacing=0), spacing=theme.GAP)
         foot.setContentsMargins(10, 0, 0, 0)
         side = QWidget()
-        side.setFixedWidth(self.fontMetrics().height() * 10 + theme.GAP)
+        side.setFixedWidth(ask.sizeHint().width() + hint.sizeHint().width() + 2 * theme.WIDE)
         tabs = column(*self._tabs.values(), spacing=2)
         column(write, tabs, None, ask, foot, on=side, spacing=12).setContentsMargins(
             theme.TIGHT, theme.GAP, 2, 0

@@ -76,6 +76,11 @@ def coming_day(day: date) -> str:
     return re.sub(rf"[,\s]*{day.year}\S*", "", short_date(day)) if 0 < ahead < 300 else short_date(day)
 
 
+def weekday_time(moment: datetime) -> str:
+    weekday = _locale().dayName(moment.astimezone().isoweekday(), QLocale.FormatType.ShortFormat)
+    return f"{weekday} {_time_of_day(moment)}"
+
+
 def coming_time(moment: datetime) -> str:
     return f"{coming_day(moment.astimezone().date())}, {_time_of_day(moment)}"
 

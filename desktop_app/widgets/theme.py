@@ -59,7 +59,7 @@ _dark = False
 def apply(app: QApplication, *, dark: bool | None = None) -> None:
     """Follows the system unless `dark` is given."""
     global _dark
-    _dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark if dark is None else dark
+    _dark = _system_is_dark(app) if dark is None else dark
     colours = {name: pair[_dark] for name, pair in _COLOURS.items()}
     palette = QPalette(colour("base"), colour("window"))
     for role, name in _PALETTE.items():
@@ -75,6 +75,13 @@ def apply(app: QApplication, *, dark: bool | None = None) -> None:
     text = sheet.substitute(colours, controls=controls, scheme="dark" if _dark else "light")
     if text != app.styleSheet():
         app.setStyleSheet(text)
+
+
+def _system_is_dark(app: QApplication) -> bool:
+    """Some desktops name no scheme, and only hand over a palette, which `apply` then replaces."""
+    if (scheme := app.styleHints().colorScheme()) != Qt.ColorScheme.Unknown:
+        return scheme == Qt.ColorScheme.Dark
+    return app.palette().color(_Role.Window).lightness() < 128
 
 
 def colour(name: str) -> QColor:

@@ -21,6 +21,9 @@ def press(key, held=Held.NoModifier):
 
 def test_all_is_handled_on_the_server_too(qtbot, ui, core, office, tmp_path):
     desk = Desk(office, tmp_path / "Documents")
+    core.triage.sorted_as = lambda _, keys: {
+        one.key for one in core.mailbox.some(keys) if one.nature == "personal"
+    }
     for subject in ("Issue 1", "Issue 2"):
         office.receive("Our news.", subject=subject, sender="news@paper.example", List_Id="<paper.example>")
     desk.ask(("yes_no", "Could you start soon?"), subject="Start")

@@ -105,6 +105,8 @@ def test_archiving_drops_the_draft_and_undo_brings_both_back(core, office):
     handled.undo()
     [again] = core.gate.in_state(State.WAITING)
     assert flags_in(office) == {"Thursday": set()} and core.gate.review(again.id).view.details["body"] == body
+    core.handling.archive(core.overview.sections().needs_you)
+    assert waiting(core.database) == []
 
 
 def test_a_snooze_hides_the_question_and_outlasts_its_deadline(core, office, pass_time, notices):
