@@ -14,7 +14,7 @@ from agent.replies.follow_ups import FollowUps
 from agent.runs.steps import Steps
 from connectors.errors import SaysoError
 
-_SENT_MAILS = 10
+_SENT_MAILS, _LATELY_SENT = 10, 100
 
 
 class Chasing:
@@ -54,13 +54,20 @@ class Chasing:
         people = self._people.known_as(name) if name else []
         sent = [mail for one in people for mail in self._mailbox.sent_to(one.address, _SENT_MAILS)]
         if not people:
-            words = f"{name} {about}".strip()
-            found = self._mails.fitting(words, awaited, cancel) if words else Fitting(awaited, sure=True)
-            return found if found.lines or name else Fitting(awaited)
+            return self._by_topic(f"{name} {about}".strip(), awaited, cancel)
         still_open = [line for line in awaited if line.key in {mail.key for mail in sent}]
-        others: list[Line] = self._overview.lines_of(sent)
+        others = self._overview.lines_of(sent)
         if named := self._mails.named(about, still_open) or self._mails.named(about, others)[:1]:
             return Fitting(named, sure=True)
-        if about and not still_open:
-            return Fitting(self._mails.on_topic(about, others, cancel) or others)
-        return Fitting(still_open or others, sure=bool(still_open) or len(others) == 1)
+        if about and len(still_open) != 1 and (alike := self._mails.on_topic(about, others, cancel)):
+            return Fitting(alike, sure=True)
+        asking = [line for line in others if "?" in line.detail]
+        return Fitting(still_open or asking or others, sure=bool(still_open or asking) or len(others) == 1)
+
+    def _by_topic(self, words: str, awaited: list[Line], cancel: threading.Event) -> Fitting:
+        if not words:
+            return Fitting(awaited, sure=True)
+        lately = self._overview.lines_of(self._mailbox.sent(_LATELY_SENT))
+        if named := self._mails.named(words, awaited) or self._mails.named(words, lately):
+            return Fitting(named, sure=True)
+        return self._mails.fitting(words, awaited, cancel)

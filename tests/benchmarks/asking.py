@@ -4,6 +4,7 @@
 
 It writes each request, its expected outcome and what Sayso did, to be read and graded. Run again, it carries
 on. Where Sayso asks which thing is meant, the first offer is taken, and the transcript says so.
+Run it before noon, or with a TZ in which it is: some requests name a later hour of today.
 """
 
 import argparse
