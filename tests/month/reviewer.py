@@ -28,6 +28,7 @@ from desktop_app.review.drill_page import DrillPage, RevealPage
 from desktop_app.review.ended_page import EndedPage
 from desktop_app.review.mail_page import MailPage
 from desktop_app.review.question_page import QuestionPage
+from desktop_app.review.several_page import SeveralPage
 from tests.month.post import FORGED_IBAN
 from tests.servers.model import ScriptedModel
 from tests.support.windows import find_button, text_on
@@ -82,6 +83,10 @@ class Reviewer:
             self._decide(page)
         elif isinstance(page, QuestionPage):
             self._answer(page)
+        elif isinstance(page, SeveralPage):
+            for box in page.boxes.values():
+                box.setChecked(True)
+            page.confirm_key()
         elif isinstance(page, EndedPage):
             self._settle(page)
 
