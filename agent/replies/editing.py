@@ -134,12 +134,12 @@ class Editing:
         rows = [] if len(draft.rows) == 1 else draft.rows
         return replace(draft.with_text(option.sentence), rows=rows, loose=[*draft.loose, option])
 
-    def keep(self, draft: Draft, number: int) -> None:
-        """As a guideline if the answer recurs, and else for this sender alone."""
-        row = draft.rows[number]
-        if row.chosen and draft.review:
-            sender = "" if row.chosen.recurs else draft.review.action.context["answers"]["sender"]
-            self._knowledge.save(row.text, row.chosen.sentence, sender)
+    def keep(self, draft: Draft, *numbers: int) -> None:
+        """These rows' answers: as a guideline if one recurs, and else for this sender alone."""
+        for row in (draft.rows[number] for number in numbers):
+            if row.chosen and draft.review:
+                sender = "" if row.chosen.recurs else draft.review.action.context["answers"]["sender"]
+                self._knowledge.save(row.text, row.chosen.sentence, sender)
 
     def _worded(
         self,

@@ -80,7 +80,7 @@ class Replies:
             if earlier.state != RunState.AT_GATE:
                 runner.stop(earlier.id, "You asked for a new draft.")
         name = run_key(key) + (f":{uuid.uuid4().hex}" if runner.started([run_key(key)]) else "")
-        values = {"mail": key, "notes": notes, "requested": True, "everyone": everyone}
+        values: dict[str, Any] = {"mail": key, "notes": notes, "requested": True, "everyone": everyone}
         values |= {"given": [asdict(option) for option in given], "pasted": pasted}
         return runner.start(SKILL, name, f"Reply to {_who(mail)}", values, urgent=True)
 

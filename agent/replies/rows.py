@@ -84,7 +84,7 @@ def stored(rows: Sequence[Row]) -> list[dict[str, Any]]:
 def rows_from(values: Sequence[dict[str, Any]]) -> list[Row]:
     def row(value: dict[str, Any]) -> Row:
         chosen = Option(**value["chosen"]) if value.get("chosen") else None
-        return Row(**value | {"options": [Option(**one) for one in value["options"]], "chosen": chosen})
+        return replace(Row(**value), options=[Option(**one) for one in value["options"]], chosen=chosen)
 
     return [row(value) for value in values]
 

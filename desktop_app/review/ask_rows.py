@@ -176,6 +176,9 @@ class AskRows(QWidget):
         for one, ask in zip(self.rows, asks, strict=False):
             one.show_answer(ask)
 
+    def press(self, digit: str) -> None:
+        self.rows[self.active].press(digit)
+
     def go_to(self, number: int) -> None:
         if 0 <= number < len(self.rows):
             self._activate(number)

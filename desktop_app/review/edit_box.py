@@ -63,13 +63,9 @@ class EditBox(TextBox):
 
     def event(self, event: QEvent) -> bool:
         # With nothing to undo here, the key takes back the mail that was just approved.
-        overrides = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
-        if (
-            overrides
-            and event.matches(QKeySequence.StandardKey.Undo)
-            and not self.document().isUndoAvailable()
-        ):  # type: ignore[attr-defined]
-            return False
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:  # noqa: SIM102
+            if event.matches(QKeySequence.StandardKey.Undo) and not self.document().isUndoAvailable():
+                return False
         return super().event(event)
 
     def _note_edit(self) -> None:

@@ -65,7 +65,7 @@ class MailPage(YesPage):
         self._arrange(draft)
         self.follow_scrolling()
         for digit in "0123456789" if draft.rows else "":
-            on_key(self, f"Ctrl+{digit}", lambda digit=digit: self.asks.rows[self.asks.active].press(digit))
+            on_key(self, f"Ctrl+{digit}", partial(self.asks.press, digit))
         on_key(self, OTHERS_KEY, self.editor.toggle_others)
         on_key(self, _CHANGE_KEY, self.instruction.setFocus)
         on_key(self, "Ctrl+E", self.editor.body.setFocus)
@@ -135,7 +135,7 @@ class MailPage(YesPage):
     def after_the_yes(self) -> Callable[[], object]:
         draft, rows = self.draft, enumerate(self.asks.rows)
         kept = [number for number, one in rows if one.keep.isChecked() and not one.keep.isHidden()]
-        return lambda: [self.parts.editing.keep(draft, number) for number in kept]
+        return partial(self.parts.editing.keep, draft, *kept)
 
     def later(self) -> None:
         self._cancel() if self._jobs else self.leave(self.postponed.emit)
@@ -301,10 +301,9 @@ class MailPage(YesPage):
     ) -> None:
         cancel = threading.Event()
 
-        def stream(text: str) -> None:
-            on_gui_thread(
-                self, lambda: cancel in self._jobs and self._working.say(f"{label} {one_line(text)}")
-            )
+        def show(text: str) -> None:
+            if cancel in self._jobs:
+                self._working.say(f"{label} {one_line(text)}")
 
         def end(result: T | SaysoError) -> None:
             self._jobs.remove(cancel)
@@ -320,7 +319,7 @@ class MailPage(YesPage):
         self._jobs.append(cancel)
         self._working.say(label)
         self.update_yes()
-        in_background(self, partial(work, stream, cancel), end, end)
+        in_background(self, partial(work, partial(on_gui_thread, self, show), cancel), end, end)
 
     def _cancel(self) -> None:
         for cancel in self._jobs:
