@@ -47,8 +47,8 @@ def main():
             if name == "reply" and reply.table == "question":
                 QTest.keyClick(ui.dialog.page.asks.rows[ui.dialog.page.asks.active], "1")
                 save(ui.dialog, name)
-        ui.show_main("Summary")
-        save(ui.main_window, "summary")
+        ui.show_main("Inbox")
+        save(ui.main_window, "inbox")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import text
@@ -56,6 +57,7 @@ class Overview:
         self._snoozes = snoozes
         self._awaited = awaited
         self._promises = promises
+        self._places: dict[str, int] = {}
         self._signs_of_forgery = signs_of_forgery
 
     def sections(self, limit: int = PAGE) -> Sections:
@@ -93,8 +95,16 @@ class Overview:
         waiting_on = [line for line in awaited.values() if not is_snoozed(line)]
         snoozed.sort(key=lambda line: line.remind_at or line.at)
         needs_you = self._most_pressing_first(needs_you) + self._promise_lines()
+        self._places = {item: place for place, line in enumerate(needs_you) for item in line.items}
         return Sections(
             needs_you, waiting_on, to_read, list(by_sender.values()), snoozed, len(mails) == limit
+        )
+
+    def queue(self) -> list[Item]:
+        """What waits, in the order in which the inbox last listed it. What came since then goes last."""
+        places = self._places
+        return sorted(
+            waiting(self._database), key=lambda one: (not one.pressing, places.get(one.name, len(places)))
         )
 
     def lines_of(self, mails: list[StoredMail]) -> list[Line]:
@@ -206,7 +216,7 @@ class Overview:
         known = self._mailbox.known_correspondents() if strangers else []
         for line, mail in strangers:
             if not mail.from_me and (model := imitated(Address(mail.sender_name, mail.sender), known)):
-                line.warning = f"This is from {mail.sender}, not from {model.address}, whom you know."
+                line.warning = f"This is from {mail.sender}\nYou know {model.address}"
 
     def _contexts(self) -> tuple[dict[str, dict[str, Any]], dict[int, StoredBill]]:
         """Of what waits, by name, and the bills that they name."""
@@ -271,6 +281,12 @@ def _state_of(item: Item) -> State:
     return states.get(item.kind, "review")
 
 
+@lru_cache(maxsize=2000)
+def _day_named(asks: str, written: datetime) -> date | None:
+    moment = take(asks, written)[0]
+    return moment.astimezone().date() if moment else None
+
+
 def _say_what_is_wanted(line: Line, item: Item, context: dict[str, Any], bill: StoredBill | None) -> None:
     if not line.mail:
         line.who = (bill and bill.payee) or line.who
@@ -282,8 +298,7 @@ def _say_what_is_wanted(line: Line, item: Item, context: dict[str, Any], bill: S
         )
         if len(asks.split()) > 1:
             line.detail = "…" * asks[0].islower() + asks
-        moment = take(asks[:500], line.at)[0]
-        line.due = moment.astimezone().date() if moment else None
+        line.due = _day_named(asks[:500], line.at) if asks else None
     else:
         line.detail = item.title
     if bill:

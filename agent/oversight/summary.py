@@ -165,7 +165,7 @@ class Summaries:
                 f"{money(bill.amount, bill.currency)} to {bill.payee}",
                 f"{self._note_on(bill)}{'Was due' if when < today() else 'Due'} on {day(when)}",
                 {"type": "bill", "id": bill.id},
-                alert=bill.is_late,
+                alert=bill.is_late or bool(self._bills.signs_of_forgery(bill.id)),
             )
             for when, bill in sorted(due, key=lambda pair: pair[0])
             if when <= soon

@@ -190,7 +190,6 @@ class Windows(QObject):
         return ReviewDialog(
             ReviewParts(
                 bills=self.core.bills,
-                database=self.core.database,
                 drafts=self.core.drafts,
                 drills=self.core.drills,
                 editing=self.core.editing,
@@ -198,6 +197,7 @@ class Windows(QObject):
                 navigation=self,
                 originals=self.core.originals,
                 policy=self.core.policy,
+                queue=self.core.overview.queue,
                 questions=self.core.questions,
                 replies=self.core.replies,
                 runner=self.core.runner,

@@ -62,7 +62,7 @@ class _Tile(QAbstractButton):
                 wide = self.picture.width()
                 painter.drawImage(top, self.picture, QRect(0, 0, wide, wide * _PICTURE_HEIGHT // _TILE))
             painter.setClipping(False)
-            painter.fillRect(QRect(0, self._top, _TILE, 1), theme.colour("line"))
+            painter.fillRect(QRect(0, self._top, _TILE, bool(self._top)), theme.colour("line"))
             painter.setPen(theme.colour("accent" if self.hasFocus() or self.underMouse() else "edge"))
             painter.drawPath(outline)
             line = self.fontMetrics().height()

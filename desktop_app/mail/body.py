@@ -1,5 +1,6 @@
 """The text of a mail, with its links and attached pictures. It can load nothing, from the web or the disk."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QBuffer, QByteArray, QEvent, QSize, Qt, QUrl
@@ -18,7 +19,7 @@ from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
 from desktop_app.widgets import theme
 from desktop_app.widgets.text import one_line, tooltip
 
-_TALLEST = 30_000
+_TALLEST, _MOST_MARKS = 30_000, 200
 _MOST_PIXELS = 50_000_000
 _FORMATS = (b"png", b"jpeg", b"jpg", b"gif", b"webp")
 _STYLE = """
@@ -74,6 +75,18 @@ class Body(QTextBrowser):
         self.document().setDefaultStyleSheet(_STYLE.format(**colours))
         self.setHtml(html)
         self._fit_pictures()
+
+    def mark(self, words: Sequence[str]) -> None:
+        """Where a search matched."""
+        marks = []
+        for word in words:
+            found = self.document().find(word)
+            while not found.isNull() and len(marks) < _MOST_MARKS:
+                marks.append(mark := QTextBrowser.ExtraSelection())
+                mark.cursor = found
+                mark.format.setBackground(theme.colour("mark"))
+                found = self.document().find(word, found)
+        self.setExtraSelections(marks)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
         # Given nothing, Qt would look for a file of that name.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from agent.base import clock
@@ -13,6 +13,7 @@ from agent.oversight.summary import Line, Summaries, Summary
 from agent.text.sizes import counted
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, card, clear, column, heading, row, scrolling
+from desktop_app.widgets.buttons import key_cap
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.text import long_day, short_time
@@ -23,9 +24,6 @@ _WIDEST = 720
 
 
 class Day(QWidget):
-    started = Signal()
-    """The person wants to go through what waits."""
-
     def __init__(self, summaries: Summaries, navigation: Navigation, watcher: Watcher) -> None:
         super().__init__()
         self._navigation = navigation
@@ -34,9 +32,10 @@ class Day(QWidget):
         self._date, self._greeting = Label(muted=True), heading(scale=theme.DISPLAY)
         self._needs, self._prepared = heading(scale=theme.SUBTITLE), Label(muted=True)
         self._start = button("Go through them", self._begin, primary=True)
-        self._error = Banner()
+        self._error, self._key = Banner(), key_cap("G")
         self._lists = column(spacing=theme.TIGHT)
-        offer = row(column(self._needs, self._prepared, spacing=2), self._start)
+        offer = row(column(self._needs, self._prepared, spacing=2), self._key, self._start)
+        offer.setAlignment(self._key, Qt.AlignmentFlag.AlignVCenter)
         offer.setStretch(0, 1)
         content = QWidget()
         content.setMaximumWidth(_WIDEST)
@@ -76,6 +75,7 @@ class Day(QWidget):
         self._start.setText("Go through them" if has_account else "Add an account")
         self._start.setToolTip("G" if has_account else "")
         self._start.setVisible(not has_account or any(line.items for line in sections.needs_you))
+        self._key.setVisible(has_account and not self._start.isHidden())
         now = clock.now().astimezone()
         self._date.setText(long_day(now.date()))
         self._greeting.setText(
@@ -83,7 +83,7 @@ class Day(QWidget):
         )
 
     def _begin(self) -> None:
-        self.started.emit() if self._has_account else self._navigation.welcome()
+        self._navigation.review() if self._has_account else self._navigation.welcome()
 
     def _show(self, summary: Summary) -> None:
         self._error.say("")
@@ -120,7 +120,7 @@ class Day(QWidget):
         listed.opened.connect(lambda key: self._open(key[1]))
         listed.clicked.connect(lambda: self._open(listed.current_key()[1]))
         top = row(heading(title, theme.BODY))
-        top.setContentsMargins(0, theme.GAP, 0, 0)
+        top.setContentsMargins(0, theme.WIDE, 0, theme.TIGHT)
         top.setStretch(0, 1)
         if lines[most:] and icon != "clock":
             page = "Bills" if icon == "payment" else "Activity"

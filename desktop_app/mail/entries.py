@@ -17,9 +17,9 @@ _QUIET, _READY, _YOURS, _BAD = (
 _STATES: dict[State, tuple[str, tuple[str, str]]] = {
     "attention": ("Needs a look", _BAD),
     "draft": ("Draft ready", _READY),
-    "answer": ("Pick an answer", _QUIET),
+    "answer": ("Pick an answer", ("muted", "")),
     "drafting": ("Drafting…", _QUIET),
-    "reply": ("To answer", _QUIET),
+    "reply": ("To answer", ("muted", "")),
     "pay": ("To pay", _YOURS),
     "suspect": ("May be forged", _BAD),
     "review": ("To review", _QUIET),

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from desktop_app.mail.listing import VIEWS
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, column, row, search_field
-from desktop_app.widgets.buttons import IconButton, on_key, pop_up
+from desktop_app.widgets.buttons import IconButton, key_cap, on_key, pop_up
 
 _OPERATORS = "Narrow it down with from: to: subject: after: has:attachment"
 _TYPING_PAUSE_MS = 90
@@ -26,8 +26,11 @@ class ListHead(QWidget):
         self._views = IconButton("down", self._view, self.offer_views, "V", "quiet")
         self._views.setFont(theme.font(theme.SUBTITLE, strong=True))
         self._views.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
-        self.search = search_field("Search", "Search mail and files  ( / )")
+        self.search = search_field("Search", "Search mail and files")
         self.search.setToolTip("Search  (/)")
+        cap = key_cap("/")
+        row(None, cap, on=self.search, margin=6)
+        self.search.textChanged.connect(lambda text: cap.setVisible(not text))
         self._hint = Label(_OPERATORS, muted=True)
         self._hint.setFont(theme.font(theme.SMALL))
         self._hint.setContentsMargins(10, 0, 0, 0)
@@ -67,5 +70,5 @@ class ListHead(QWidget):
 
     def _name_view(self) -> None:
         searching = bool(self.search.text().strip())
-        self._views.rename("Found" if searching else self._view)
+        self._views.rename("Results" if searching else self._view)
         self._hint.setVisible(searching)

@@ -71,8 +71,13 @@ class NextStep(QFrame):
         if not line or not has_next_step(line):
             return
         title, act = _WORDS.get(line.state, ("This is snoozed", "Open now"))
+        if line.warning:
+            title, act = f"This may not be {one_line(line.who, 60)}", "Look closer"
+        is_grave = bool(line.warning) or line.state in ("suspect", "attention")
         self._title.setText(title)
-        restyle(self._title, "role", "alert" if line.state in ("suspect", "attention") else "accent")
+        restyle(self._title, "role", "alert" if is_grave else "accent")
+        restyle(self, "role", "alarm" if is_grave else "tinted")
+        restyle(self._go, "role", "" if is_grave else "primary")
         self._go.setText(act)
         if not before or (before.key, before.items, before.state) != (line.key, line.items, line.state):
             self._show(line, _Prepared(_in_short(line), []))
@@ -82,6 +87,10 @@ class NextStep(QFrame):
     def _load(self, line: Line) -> _Prepared:
         review = self._gate.review(int(line.items[0][1:]))
         details, warnings = review.view.details, [one_line(one.text, 240) for one in review.cautions[:3]]
+        if line.state == "suspect":
+            return _Prepared("\n\n".join(warnings), [])
+        if line.warning:
+            return _Prepared(line.warning, [])
         if line.state in PAYMENTS:
             account = f"IBAN ending {details['iban'][-4:]}" if details.get("iban") else ""
             return _Prepared(
@@ -97,14 +106,13 @@ class NextStep(QFrame):
             self._text.setVisible(bool(prepared.text))
             self._headline.setText(one_line(prepared.headline, 120))
             self._headline.setVisible(bool(prepared.headline))
-            is_grave = line.state == "suspect" or line.warning
-            self._warning.say(
-                "\n".join(prepared.warnings) or line.warning, "error" if is_grave else "warning"
-            )
+            self._warning.say("\n".join(prepared.warnings), "warning")
 
 
 def _in_short(line: Line) -> str:
     detail = one_line(line.detail, _LONGEST_DRAFT)
+    if line.warning:
+        return line.warning
     if line.state in ("waiting", "overdue"):
         return f"On {short_date(line.at.astimezone().date())} you asked: “{detail}”"
     if line.state == "promise" and line.remind_at:

@@ -83,4 +83,6 @@ class Reader(QWidget):
 
     def _explain(self, key: str, sorting: Sorting | None) -> None:
         if sorting and key == self._key:
-            self._why.setText(one_line(f"Sorted as {sorting.label.capitalize()}. {sorting.reason}", 300))
+            self._why.setText(
+                one_line(f"{sorting.reason} Keys 1 to 4 sort it as Reply, Pay, Read or Skip.", 300)
+            )

@@ -107,7 +107,7 @@ class RowPainter(QStyledItemDelegate):
             return
         words, colour, ground = badge(line)
         place = third if entry.kind == "task" else second
-        draw_at_end(painter, place, words, colour, "base" if selected else ground)
+        draw_at_end(painter, place, words, colour, "base" if selected and ground else ground)
         subject = "" if line.state == "unreadable" else entry.title
         taken = draw_text(painter, second, subject, theme.font(), "text")
         rest = third if entry.kind == "task" else second.adjusted(taken + theme.GAP * bool(taken), 0, 0, 0)
@@ -116,7 +116,7 @@ class RowPainter(QStyledItemDelegate):
 
     def _time(self, painter: QPainter, area: QRect, line: Line) -> None:
         due, is_late = deadline(line)
-        draw_at_end(painter, area, due or short_time(line.at), "alert" if is_late else "muted")
+        draw_at_end(painter, area, due or short_time(line.at), "caution" if is_late else "muted")
         if line.mail and line.mail.has_attachment:
             draw_icon_at_end(painter, area, "attachment", "faint")
         if any(key in self.flagged for key in (line.key, *line.in_inbox)):

@@ -29,6 +29,7 @@ class ThreadView(QWidget):
         super().__init__()
         self._mailbox, self._originals, self._reader = mailbox, originals, reader
         self._key: str | None = None
+        self._words: list[str] = []
         self._drawn: tuple[str | None, list[str]] = None, []
         self._entries = column(on=self, spacing=theme.GAP)
         self._loader = Loader(self, self._load, self._show)
@@ -39,6 +40,11 @@ class ThreadView(QWidget):
             self._key, self._drawn = key, (None, [])
             clear(self._entries)
         self._loader.reload()
+
+    def mark(self, words: list[str]) -> None:
+        self._words = words
+        for letter in self.findChildren(Letter):
+            letter.body.mark(words)
 
     def _load(self) -> _Loaded:
         key = self._key
@@ -67,6 +73,7 @@ class ThreadView(QWidget):
         clear(self._entries)
         if isinstance(prepared, Prepared):
             self._entries.addWidget(Letter(self._reader, prepared))
+            self.mark(self._words)
             self.opened.emit(key)
         else:
             self._entries.addWidget(Banner(str(prepared), "warning"))

@@ -304,7 +304,15 @@ def _state(entry: Entry) -> str:
 
 
 def _row(entry: Entry, suspect: bool) -> Row:
-    alert = suspect or entry.is_late or entry.status == "unknown"
-    icon = "alert" if alert else "sent" if entry.status in _UNDER_WAY else "payment"
+    alert = suspect or entry.status == "unknown"
+    icon = (
+        "alert"
+        if alert
+        else "clock"
+        if entry.is_late
+        else "sent"
+        if entry.status in _UNDER_WAY
+        else "payment"
+    )
     state = "May be forged: check it first" if suspect else _state(entry)
     return Row(entry.id, _title(entry), state, "", icon, alert, amount(entry.amount, entry.currency))

@@ -103,7 +103,6 @@ class InboxPage(QWidget):
         self.head.asked.connect(
             lambda view, query: self._want(view=view, query=query, limit=PAGE, pinned=None)
         )
-        self._day.started.connect(self._go_through)
         self.head.left.connect(self._to_results)
         self.list.chosen.connect(self._show_chosen)
         self.list.clicked.connect(lambda: self._fold(None))
@@ -136,13 +135,16 @@ class InboxPage(QWidget):
         ):
             on_key(self.list, keys, act)
         on_key(self, "Esc", self._back)
-        on_key(self, "G", self._go_through)
+        on_key(self, "G", self._navigation.review)
         on_key(self, "V", self.head.offer_views)
 
     def _want(self, **changes: Any) -> None:
         self._wanted = replace(self._wanted, **changes)
         self._loader.reload()
-        self.files.look_for(self._wanted.query)
+        self.files.look_for(query := self._wanted.query)
+        self.reader.conversation.mark(
+            [word for word in query.replace('"', " ").split() if ":" not in word][:8]
+        )
 
     def _load_more(self) -> None:
         has_more = any(entry.kind == "more" for entry in self.list.entries[-1:])
@@ -229,12 +231,6 @@ class InboxPage(QWidget):
             self.commands.proceed(chosen[0].lines[0])
         else:
             self.reader.setFocus()
-
-    def _go_through(self) -> None:
-        sections = self._listing.sections
-        self._navigation.review(
-            next((one.items[0] for one in sections.needs_you if one.items), None) if sections else None
-        )
 
     def _fold(self, unfold: bool | None) -> None:
         """None turns it the other way."""

@@ -9,7 +9,6 @@ from agent.oversight.changes import Change, changes_in
 from agent.oversight.drills import Drill
 from agent.oversight.safeguards import USUAL_SECONDS
 from agent.replies.drafts import Draft, drawn_from
-from agent.runs.queue import waiting
 from agent.store.tables import Question, Run, RunState, State
 from connectors.errors import SaysoError
 from desktop_app.review.parts import ReviewParts
@@ -56,7 +55,7 @@ def look_of(review: Review) -> object:
 
 
 def find(parts: ReviewParts, target: Target, later: Collection[str]) -> Found:
-    items = waiting(parts.database)
+    items = parts.queue()
     names = [item.name for item in items]
     if target.writes is not None:
         return Found(

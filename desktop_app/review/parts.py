@@ -1,5 +1,6 @@
 """What the pages of the review window work with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from agent.gate.gate import Gate
@@ -12,8 +13,8 @@ from agent.replies.drafts import Drafts
 from agent.replies.editing import Editing
 from agent.replies.reply import Replies
 from agent.runs.questions import Questions
+from agent.runs.queue import Item
 from agent.runs.runner import Runner
-from agent.store.database import Database
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.watcher import Watcher
 
@@ -21,7 +22,6 @@ from desktop_app.widgets.watcher import Watcher
 @dataclass(frozen=True)
 class ReviewParts:
     bills: Bills
-    database: Database
     drafts: Drafts
     drills: Drills
     editing: Editing
@@ -29,6 +29,7 @@ class ReviewParts:
     navigation: Navigation
     originals: Originals
     policy: Policy
+    queue: Callable[[], list[Item]]
     questions: Questions
     replies: Replies
     runner: Runner

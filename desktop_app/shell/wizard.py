@@ -110,10 +110,11 @@ class Wizard(QDialog):
         self._go(start, None, middle, None, buttons=[button("Not now", self.reject), None, start])
 
     def _account(self) -> None:
-        about, secrets = Label(muted=True), self._parts.secrets
+        about = Label("Any account with IMAP works. Sayso finds its servers from the address.", muted=True)
         about.setContentsMargins(0, 0, 0, theme.GAP)
+        keyring, secrets = Label(muted=True), self._parts.secrets
         kept = "Your password or sign-in is kept in this computer's keyring."
-        in_background(about, lambda: NO_KEYRING if secrets.in_memory_only else kept, about.setText)
+        in_background(keyring, lambda: NO_KEYRING if secrets.in_memory_only else kept, keyring.setText)
         buttons: list[Part] = [
             button("Cancel", self.reject),
             None,
@@ -124,6 +125,7 @@ class Wizard(QDialog):
             heading("Your mail account"),
             about,
             scrolling(self.form, "Account"),
+            keyring,
             buttons=buttons,
             step=1,
         )
@@ -165,7 +167,12 @@ class Wizard(QDialog):
 
         def show(items: list[Line]) -> None:
             title.setText(f"{len(items)} prepared for you" if items else "Sayso is getting to work")
-            listed.show_rows([Row(one.items[0], one.who, one.subject, badge(one)[0]) for one in items])
+            listed.show_rows(
+                [
+                    Row(one.items[0], one.who, one.subject, badge(one)[0], alert=badge(one)[1] == "alert")
+                    for one in items
+                ]
+            )
             first.setEnabled(bool(items))
 
         show([])

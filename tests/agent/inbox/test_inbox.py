@@ -59,6 +59,7 @@ def test_a_deadline_comes_first_then_people_one_writes_to_then_age(core, office)
         office.receive(text, sender=sender, subject=subject, arrived=clock.now() - timedelta(hours=hours))
     office.work()
     assert subjects(core.overview.sections().needs_you) == ["Soon", "Known", "Old", "Newer"]
+    assert "tomorrow" in core.overview.queue()[0].detail, "the dialog goes in the same order"
 
 
 @pytest.mark.parametrize(("marks", "flags"), [(True, {"\\Answered", "\\Seen"}), (False, set())])
@@ -196,4 +197,4 @@ def test_a_look_alike_sender_is_pointed_out_also_in_a_search(core, office):
     office.receive("Can you send the password?", sender="Maya Lindqvist <maya@harb0ur.example>")
     office.work()
     [found] = core.overview.lines_of(core.mailbox.search("password"))
-    assert "not from maya@harbour.example" in found.warning and found.items
+    assert "You know maya@harbour.example" in found.warning and found.items

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from agent.base import clock
 from agent.store.tables import State
+from desktop_app.mail.body import Body
 from desktop_app.settings.rule_editor import RuleEditor
 from tests.support.mail import SENDER, flags_in
 from tests.support.windows import press, text_on
@@ -55,6 +56,7 @@ def test_search_as_you_type_and_read_the_thread(page, qtbot):
     qtbot.waitUntil(lambda: titles(page) == ["Re: Lunch"] and page.search.text() == "mond")
     type_keys(qtbot, Key.Key_Return)
     qtbot.waitUntil(lambda: "Is Monday good?" in page_text(page))
+    assert [one.cursor.selectedText() for one in page.findChild(Body).extraSelections()] == ["Mond"]
     assert "2 mails in this conversation" in text_on(page) and "Earlier words" not in text_on(page)
     press(qtbot, page, "Show quoted text and signature")
     assert "Earlier words" in text_on(page)
@@ -126,7 +128,7 @@ def test_several_mails_stay_chosen_and_are_flagged_moved_and_brought_back(page, 
 
 def test_it_says_why_and_one_key_corrects(page, office, qtbot):
     type_keys(qtbot, "j")
-    qtbot.waitUntil(lambda: "Sorted as Reply" in text_on(page))
+    qtbot.waitUntil(lambda: "It asks: “Is Monday good?”" in text_on(page))
     type_keys(qtbot, "3")
     qtbot.waitUntil(lambda: titles(page)[:2] == ["To read", "Re: Lunch"])
     assert office.work() == []
