@@ -46,10 +46,14 @@ def ungrounded(body: str, supplied: Sequence[str], mail_text: str = "", language
 
 
 def _days_meant(text: str, language: str) -> str:
-    """The days that hurried words stand for: "thrusday", "tomorow", "giov"."""
+    """The days and months that hurried words stand for: "thrusday", "tomorow", "giov"."""
     language = language if language in LANGUAGES else "en"
     tomorrow = phrases_in(language)["values"]["relative"]["tomorrow"].split("|")[0]
-    days = {fold(day): day for day in [*names_of("days", language, False), tomorrow]}
+    names = [
+        *names_of("days", language, False),
+        *(names_of("months", language, False) if language != "en" else ()),
+    ]
+    days = {fold(day): day for day in [*names, tomorrow]}
     meant = []
     for word in {fold(word) for word in words(text) if len(word) > 2}:
         alike = [day for day in days if day[0] == word[:1]]
