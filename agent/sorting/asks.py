@@ -15,9 +15,14 @@ __all__ = ["AskKind", "Asked", "asks_by_model", "questions_in"]
 
 _MOST_ASKS = 12
 _LONGEST_BEFORE = 240
-_IS_ASKED, _BEGINS_ANEW = 0.5, 0.5
+# The chances from which a clause counts as asked, and a word as the beginning of another ask.
+_IS_ASKED, _IS_ASKED_IN_A_STATEMENT, _THE_ONLY_ASK = 0.5, 0.65, 0.1
+_BEGINS_ANEW, _BEGINS_AFTER_AND, _BEGINS_MIDWAY = 0.3, 0.4, 0.85
+_AND = frozenset(["and", "und", "et", "y", "e"])
+_TOLD_IN_TWO = ("choice", "time", "open")
+_FEWEST_WORDS = 3
 _CLAUSE_END = (",", ";", ":", "，", "-", "–", "—")
-_BULLET = re.compile(r"[-*•–]|\(?\w{1,2}\)|\d{1,2}\.")
+_BULLET = re.compile(r"[-*•–:]|\(?\w{1,2}\)|\d{1,2}\.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,15 +58,35 @@ def asks_by_model(text: str, sheets: list[Sheet], tagged: list[Tagged]) -> list[
         word._replace(inside=_chance(row[INSIDE]), begins=_chance(row[BEGINS]), kinds=row[FIRST_KIND:])
         for word, row in zip(_words(text, sheets), scores, strict=False)
     ]
+    chances = {clause: fmean(words[n].inside for n in clause) for clause in _clauses(words)}
+    best = max(chances.values(), default=0)
     found: list[range] = []
-    for clause in _clauses(words):
-        if fmean(words[n].inside for n in clause) < _IS_ASKED:
+    for clause, chance in chances.items():
+        needed = _IS_ASKED if words[clause.start].in_question else _IS_ASKED_IN_A_STATEMENT
+        if chance < min(needed, max(best, _THE_ONLY_ASK)):
             continue
-        if found and found[-1].stop == clause.start and words[clause.start].begins < _BEGINS_ANEW:
+        if found and found[-1].stop == clause.start and _goes_on(words, found[-1], clause):
             found[-1] = range(found[-1].start, clause.stop)
         else:
             found.append(clause)
-    return _quoted(text, words, [(part, _kind(words[part.start : part.stop])) for part in found])
+    return _quoted(text, words, [(part, _kind(words, part)) for part in found])
+
+
+def _goes_on(words: list[_Word], ask: range, clause: range) -> bool:
+    """Whether a clause belongs to the ask that ends just before it."""
+    last, first = words[ask[-1]], words[clause.start]
+    if first.opens_sentence:
+        # "I can do Monday or Friday. Which suits you?" is one ask.
+        kind = _kind(words, ask)
+        explains = (
+            kind in _TOLD_IN_TWO and kind == _kind(words, clause) and last.in_question != first.in_question
+        )
+        return explains or first.begins < _BEGINS_ANEW
+    if len(ask) < _FEWEST_WORDS:
+        return True
+    if last.text.lower() in _AND or first.text.lower() in _AND:
+        return max(word.begins for word in words[clause.start : clause.stop][:2]) < _BEGINS_AFTER_AND
+    return first.begins < _BEGINS_MIDWAY
 
 
 def questions_in(text: str, sheets: list[Sheet]) -> list[Asked]:
@@ -93,14 +118,18 @@ def _clauses(words: list[_Word]) -> Iterator[range]:
         [
             word.opens_sentence
             or words[n - 1].text.endswith(_CLAUSE_END)
-            or (word.inside > _IS_ASKED and word.begins > _BEGINS_ANEW)
+            or (word.inside > _IS_ASKED and word.begins > _needed_to_begin(words[n - 1]))
             for n, word in enumerate(words)
         ]
     )
 
 
-def _kind(words: list[_Word]) -> AskKind:
-    totals = [sum(word.kinds[n] * word.inside for word in words) for n in range(len(ASK_KINDS))]
+def _needed_to_begin(before: _Word) -> float:
+    return _BEGINS_AFTER_AND if before.text.lower() in _AND else _BEGINS_MIDWAY
+
+
+def _kind(words: list[_Word], part: range) -> AskKind:
+    totals = [sum(words[place].kinds[n] for place in part) for n in range(len(ASK_KINDS))]
     return ASK_KINDS[totals.index(max(totals))]
 
 
@@ -108,8 +137,8 @@ def _quoted(text: str, words: list[_Word], found: list[tuple[range, AskKind]]) -
     asks: dict[str, Asked] = {}
     for part, kind in found:
         first = part.start + bool(len(part) > 1 and _BULLET.fullmatch(words[part.start].text))
-        start = words[first].start
-        end = start + len(text[start : words[part[-1]].end].rstrip(" \n" + "".join(_CLAUSE_END)))
+        start, last = words[first].start, part[-1] - (len(part) > 1 and words[part[-1]].text.lower() in _AND)
+        end = start + len(text[start : words[last].end].rstrip(" \n" + "".join(_CLAUSE_END)))
         quotation = " ".join(text[start:end].split())
         if any(map(str.isalnum, quotation)):
             asks.setdefault(quotation, Asked(quotation, kind, start, end, _before(words, part.start)))

@@ -31,12 +31,18 @@ _NOTICE_ADDRESS = re.compile(
     r"(?:alerts?|notif\w+|benachrichtigung\w*|orders?|bestell\w*|track\w*|ship\w+|versand|security|sicherheit"
     r"|billing|receipts?|tickets|bookings?|buchung)[@.-]"
 )
+_LIST_FOOTER = re.compile(
+    r"^(?!>).*(?:unsubscribe|abbestellen|désabonn|désinscri|all rights reserved|alle rechte vorbehalten|©"
+    r"|(?:e-?mail|message) was sent to|you(?: are|'re)? receiv\w+ this e?-?mail because|vom newsletter)",
+    re.I | re.M,
+)
+_FOOTER_LENGTH = 800
 _BY_SERVICES = ("notice", "receipt", "news", "scam")
 _AWAY = re.compile(
     r"out of (?:the )?office|auto\w*[- ]?(?:reply|response|antwort)|automatische antwort|abwesen", re.I
 )
 # A mail is raised when its chance of needing an answer or a payment is above this.
-_WORTH_RAISING = 0.4
+_WORTH_RAISING = 0.35
 _SURE = 0.97
 _NEVER_RULED_OUT = 0.01  # or no lesson could move a mail that the model is sure of
 _LONGEST_QUOTE = 140
@@ -87,13 +93,17 @@ def _with_headers(kinds: dict[str, float], mail: Mail, context: Context) -> dict
     """Adds what the examples could not teach: they have no list headers, senders or history."""
     personal, sender = mail.nature == "personal", mail.sender.address
     for applies, factors in (
-        (mail.nature == "bulk", {"asks": 0.03, "informs": 0.03, "news": 3, "scam": 0.1}),
+        (mail.nature == "bulk", {"asks": 0.03, "informs": 0.03, "bill": 0.3, "news": 3, "scam": 0.1}),
         (mail.nature == "automatic", {"asks": 0.05, "informs": 0.1, "pitch": 0.2, "scam": 0.3}),
         (_ADVERTISING_ADDRESS.match(sender), {"news": 4}),
         (not mail.in_reply_to and _SELLING_ADDRESS.match(sender), {"pitch": 4}),
         (_NOTICE_ADDRESS.match(sender), {"news": 0.3}),
         (personal and _is_own_address(mail.sender), {"notice": 0.3, "receipt": 0.3, "news": 0.3}),
         (personal and not mail.in_reply_to and _is_brand(mail.sender), dict.fromkeys(_BY_SERVICES, 3)),
+        (
+            personal and not mail.in_reply_to and _LIST_FOOTER.search(mail.text[-_FOOTER_LENGTH:]),
+            {"news": 6, "notice": 6, "receipt": 6, "pitch": 3},
+        ),
         (personal and mail.in_reply_to, {"asks": 1.5, "informs": 1.5}),
         # A contact form names the visitor in Reply-To.
         (personal and _answers_go_elsewhere(mail), {"asks": 3}),

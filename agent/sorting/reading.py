@@ -8,6 +8,7 @@ from pathlib import Path
 import resources
 from agent.mailbox.accounts import Accounts
 from agent.mailbox.mailbox import Mailbox
+from agent.sorting import terms
 from agent.sorting.asks import Asked, asks_by_model, questions_in
 from agent.sorting.kinds import MAIL_KINDS
 from agent.sorting.pages import Mark, Owner, Sheet, sheets
@@ -18,6 +19,11 @@ from connectors.models.tagging import Tagged
 TAUGHT = Path(resources.__file__).with_name("triage") / "sorter.safetensors"
 # The model was taught on the first page of each mail, so a later page must be plain to count.
 _PLAINLY = 0.8
+# How much each opinion counts, and a constant for each kind. Fitted on the tuning sets.
+_ENCODER, _TERMS = 0.53, 0.39
+_CONSTANTS = (-0.47, 0.0, -0.7, -0.27, 0.3, 0.44, 0.38, 0.22)
+# Both opinions heed a question too much, and too little that it does not name the person.
+_ASKS_SOMEBODY_ELSE: dict[int, float] = {Mark.IN_CC: -1.0, Mark.GREETS_OTHER: -1.5}
 
 
 @dataclass(frozen=True)
@@ -56,8 +62,8 @@ class MailReader:
 
 def reading_of(mail: Mail, pages: list[Sheet], tagged: list[Tagged]) -> Reading:
     asks = asks_by_model(mail.new_text, pages, tagged)
-    kinds = _chances(tagged[0])
-    for sheet, later in zip(pages[1:], map(_chances, tagged[1:]), strict=False):
+    kinds = _chances(pages[0], tagged[0])
+    for sheet, later in zip(pages[1:], map(_chances, pages[1:], tagged[1:]), strict=False):
         has_ask = any(sheet.spans[0][0] <= ask.start < sheet.spans[-1][1] for ask in asks)
         if has_ask and later["asks"] > max(kinds["asks"], _PLAINLY):
             kinds = later
@@ -65,15 +71,18 @@ def reading_of(mail: Mail, pages: list[Sheet], tagged: list[Tagged]) -> Reading:
 
 
 def _may_ask_later(mail: Mail, first: Sheet, tagged: Tagged) -> bool:
-    kinds = _chances(tagged)
+    kinds = _chances(first, tagged)
     is_personal = mail.nature == "personal" and kinds["asks"] + kinds["informs"] > 0.5
     return is_personal and Mark.CROWD_IN_TO not in first.page.facts
 
 
-def _chances(tagged: Tagged) -> dict[str, float]:
-    highest = max(tagged.whole)
+def _chances(sheet: Sheet, tagged: Tagged) -> dict[str, float]:
+    each = zip(tagged.whole, terms.scores(sheet.page), _CONSTANTS, strict=True)
+    scores = [_ENCODER * by_encoder + _TERMS * by_terms + constant for by_encoder, by_terms, constant in each]
+    if not any(Mark.OWN_NAME in word.marks and Mark.TEXT in word.marks for word in sheet.page.words):
+        scores[0] += sum(_ASKS_SOMEBODY_ELSE.get(fact, 0) for fact in sheet.page.facts)
     return shares(
-        {kind: math.exp(score - highest) for kind, score in zip(MAIL_KINDS, tagged.whole, strict=True)}
+        {kind: math.exp(score - max(scores)) for kind, score in zip(MAIL_KINDS, scores, strict=True)}
     )
 
 

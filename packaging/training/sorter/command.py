@@ -1,4 +1,4 @@
-"""Makes resources/triage/sorter.safetensors from the examples beside it and a corpus of real mail."""
+"""Makes the files in resources/triage from the invented mails and a corpus of real mail."""
 
 import argparse
 import random
@@ -11,7 +11,7 @@ from connectors.models.bert import Bert
 from connectors.models.catalogue import listed_embedder
 from connectors.models.fetch import fetch
 from connectors.progress import Progress
-from training.sorter import examples
+from training.sorter import examples, term_table
 from training.sorter.network import Network
 from training.sorter.training import Lesson, lesson_of, train
 
@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the unlabelled.jsonl that office_labels.txt labels")
     parser.add_argument("checkpoint", type=Path, help="a file to keep progress in, and to go on from")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--out", type=Path, default=TAUGHT)
     given = parser.parse_args()
     torch.manual_seed(0)
@@ -34,3 +34,5 @@ def main() -> None:
 
     train(network, lessons_for, given.rounds, given.checkpoint)
     network.save(given.out, made_from)
+    table = term_table.fitted(taught + examples.invented_mail(lines, random.Random(0)))
+    given.out.with_name("terms.bin").write_bytes(table)

@@ -55,20 +55,28 @@ def lesson_of(example: Example, encoder: Bert) -> Lesson:
         kind_at |= dict.fromkeys(inside, ASK_KINDS.index(ask.kind))
         number_at |= dict.fromkeys(inside, number)
         firsts |= set(inside[:1])
-    labels = (example.labels * 2)[:2]
     weight = 0.0 if example.asks is None else 1.0 if example.asks else 0.3
     return Lesson(
         torch.tensor(ids),
         torch.tensor([_ticked(sheet.page.words[place].marks if place >= 0 else ()) for place in places]),
         torch.tensor(_ticked(sheet.page.facts)),
         torch.ones(len(ids), dtype=torch.bool),
-        torch.tensor([[label in pair for pair in MAIL_KINDS.items()] for label in labels]),
-        torch.tensor([_BETTER_LABEL, 1 - _BETTER_LABEL]),
+        *label_targets(example.labels),
         torch.tensor([weight * (place in spans) for place in places]),
         torch.tensor([kind_at.get(place, -1) for place in places]),
         torch.tensor([float(place in firsts) for place in places]),
         torch.tensor([number_at.get(place, 0) for place in places]),
     )
+
+
+def label_targets(labels: list[str]) -> tuple[Tensor, Tensor]:
+    fitting = [[label in pair for pair in MAIL_KINDS.items()] for label in (labels * 2)[:2]]
+    return torch.tensor(fitting), torch.tensor([_BETTER_LABEL, 1 - _BETTER_LABEL])
+
+
+def label_errors(scores: Tensor, fitting: Tensor, shares: Tensor) -> Tensor:
+    """A label such as `read` is met by any of its kinds."""
+    return -(scores.log_softmax(1)[:, None].masked_fill(~fitting, -1e4).logsumexp(2) * shares).sum(1)
 
 
 def _ticked(marks: tuple[int, ...]) -> list[float]:
@@ -80,7 +88,6 @@ def errors(network: Network, lessons: list[Lesson]) -> Tensor:
     batch = Lesson(*(pad_sequence(list(part), batch_first=True) for part in zip(*lessons, strict=True)))
     ids = batch.ids.masked_fill(torch.rand(batch.ids.shape) < _HIDDEN_SHARE, _UNKNOWN_TOKEN)
     whole, tokens = network(ids, batch.marks, batch.facts, batch.present)
-    fitting = whole.log_softmax(1)[:, None].masked_fill(~batch.fitting, -1e4).logsumexp(2)
     inside = (batch.kinds >= 0).float()
     binary = functional.binary_cross_entropy_with_logits
     where = binary(tokens[..., INSIDE], inside, reduction="none") * batch.tagged
@@ -92,7 +99,7 @@ def errors(network: Network, lessons: list[Lesson]) -> Tensor:
     kind = functional.cross_entropy(pooled.mT, batch.kinds.clamp(min=0), reduction="none")
     within = (begins / 4 + 0.6 * kind / size) * inside * batch.tagged
     tags = where.sum(1) / 10 + within.sum(1)
-    return tags - (fitting * batch.shares).sum(1)
+    return tags + label_errors(whole, batch.fitting, batch.shares)
 
 
 def _batches(numbers: list[int], lessons: list[Lesson], chance: random.Random) -> list[list[int]]:

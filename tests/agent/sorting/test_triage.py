@@ -1,11 +1,13 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from safetensors import safe_open
+from training.sorter.examples import fingerprint
 
 from agent.base import clock
 from agent.sorting import triage
 from agent.sorting.classifier import Context, decide
-from agent.sorting.reading import MailReader, Reading
+from agent.sorting.reading import TAUGHT, MailReader, Reading
 from connectors.demo.samples import sample_mails
 from connectors.errors import SaysoError, Unavailable
 from connectors.mail.parse import parse
@@ -30,6 +32,11 @@ def arrives(office, text, subject, **options):
     office.receive(text, subject=subject, **options)
     office.work()
     return office.core.triage.sorting_of(key_of(office, subject))
+
+
+def test_the_weights_were_made_from_the_examples_as_they_are():
+    with safe_open(TAUGHT, framework="numpy") as taught:
+        assert taught.metadata()["made_from"] == fingerprint()
 
 
 @pytest.mark.parametrize(
@@ -172,7 +179,6 @@ def test_what_the_person_did_carries_over_to_similar_mail(office, how):
 
 
 @pytest.mark.model
-@pytest.mark.xfail(reason="the model is only half taught")
 def test_a_question_after_thanks_is_not_lost(core):
     with_embedder(core)
     thanks = "Perfect, thank you! It all arrived and everyone is delighted."
@@ -182,7 +188,6 @@ def test_a_question_after_thanks_is_not_lost(core):
 
 
 @pytest.mark.model
-@pytest.mark.xfail(reason="the model is only half taught")
 def test_a_file_is_sorted_as_the_accounts_owner_sees_it(office, tmp_path):
     with_embedder(office.core)
     me, other = f"Robin Vale <{office.address}>", "Priya Nair <priya@harbour.example>"
@@ -194,7 +199,6 @@ def test_a_file_is_sorted_as_the_accounts_owner_sees_it(office, tmp_path):
 
 
 @pytest.mark.model
-@pytest.mark.xfail(reason="the model is only half taught")
 def test_each_ask_is_quoted_with_its_kind_also_deep_in_a_long_mail(core):
     with_embedder(core)
     news = "The harvest was good this year, and the new barn has kept everything dry. " * 14
