@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from connectors.calendar.events import BadCalendar, Message, Reading, Scope, Source
-from connectors.child import ChildFailed, ParserChild, TooMuchMemory
+from connectors.child import Child, ChildFailed, ParserChild, TooMuchMemory
 
 SECONDS_FOR_AN_EVENT = 5
 _SILENCE_SECONDS = 20
@@ -53,7 +53,7 @@ def _call(function: str, *arguments: Any) -> Any:
 
 
 @contextmanager
-def _child(at_event: list[str]) -> Iterator[ParserChild]:
+def _child(at_event: list[str]) -> Iterator[Child]:
     """The last of `at_event` is the title of the event that the child has begun."""
     try:
         with ParserChild("calendar reader") as child:
