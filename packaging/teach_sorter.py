@@ -1,4 +1,4 @@
-"""Rebuilds resources/triage/sorter.safetensors. See docs/sorting.md."""
+"""Rebuilds the files in resources/triage. See docs/training.md."""
 
 from training.sorter.command import main
 

@@ -49,7 +49,7 @@ def lesson_of(example: Example, encoder: Bert) -> Lesson:
     sheet = sheets(example.mail, example.owner, example.own_before)[0]
     ids, places = (one[:_LONGEST] for one in tokens_of(encoder, sheet.page))
     spans = dict(enumerate(sheet.spans, sheet.first))
-    kind_at, number_at, firsts = {}, {}, set()
+    kind_at, number_at, firsts = dict[int, int](), dict[int, int](), set[int]()
     for number, ask in enumerate(example.asks or [], 1):
         inside = [place for place, (start, end) in spans.items() if start < ask.end and end > ask.start]
         kind_at |= dict.fromkeys(inside, ASK_KINDS.index(ask.kind))
