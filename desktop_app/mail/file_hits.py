@@ -52,6 +52,7 @@ class FileHits(QWidget):
     def _show(self, hits: list[FileHit]) -> None:
         self.list.show_rows([_row(hit) for hit in hits])
         self._count.setText(f"The best {_MOST} files" if len(hits) == _MOST else counted(len(hits), "file"))
+        self.setMaximumHeight(len(hits) * self.list.sizeHintForRow(0) + 2 * self._open.sizeHint().height())
         self.setVisible(bool(hits))
 
     def _open_file(self, path: str | None) -> None:
