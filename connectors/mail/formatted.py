@@ -64,6 +64,9 @@ _UNSEEN = {
 }
 _TAGS = {*_INLINE.values(), *_BLOCKS.values(), *_INDENTS, "a", "br", "hr", "div", "img", "table", "tr", "td"}
 _QUOTE_STARTS = "blockquote[type=cite], .gmail_quote, .moz-cite-prefix, .yahoo_quoted"
+# Outlook wraps its quote in nothing, so all that follows one of these is quoted.
+_REST_IS_QUOTED = '#appendonsend, #divRplyFwdMsg, div[style*="border-top:solid"]'
+_ALTERNATIVES = re.compile(rb"multipart/alternative", re.I)
 _BOLD = re.compile(r"font-weight\s*:\s*(bold|[6-9]00)", re.I)
 _CENTRED = re.compile(r"text-align\s*:\s*center", re.I)
 _FILLER = re.compile("[\xad\u034f\u200b\u200c\u2060\ufeff]")
@@ -90,11 +93,13 @@ def from_html(raw: bytes, *, folded: bool) -> Formatted | None:
         mail = parse_email(raw, mode="lazy")
         if len(mail.text_html) != 1 or len(source := mail.text_html[0]) > _LARGEST_HTML:
             return None
+        if mail.text_plain[1:] or (mail.text_plain and not _ALTERNATIVES.search(raw)):
+            return None  # the HTML is then only a part of what was written
         if nesting_of(source, source.count("<") + 1) > _DEEPEST or not (
             body := LexborHTMLParser(source).body
         ):
             return None
-        quotes = body.css(_QUOTE_STARTS) if folded else []
+        quotes = _quotes_in(body) if folded else []
         attached = {
             f"cid:{part.content_id.strip('<>')}": part for part in mail.attachments if part.content_id
         }
@@ -149,12 +154,12 @@ class _Writer:
 
     def _node(self, node: LexborNode, depth: int, indents: int, align: str) -> str:
         tag = node.tag or ""
+        if tag in _UNSEEN or node.mem_id in self._quotes:
+            return ""
         if tag == "-text":
             text = _FILLER.sub("", node.text_content or "")
             self.letters += len(" ".join(text.split()))
             return self._counted(_words(text), tags=0)
-        if tag in _UNSEEN or node.mem_id in self._quotes:
-            return ""
         attributes = node.attributes
         css = attributes.get("style") or ""
         style = read_style(css)
@@ -210,6 +215,16 @@ class _Writer:
         if self._tags > _MOST_TAGS or self.letters > MOST_TEXT:
             raise _TooMuch
         return html
+
+
+def _quotes_in(body: LexborNode) -> list[LexborNode]:
+    quotes = body.css(_QUOTE_STARTS)
+    node = body.css_first(_REST_IS_QUOTED)
+    quotes += [node] if node else []
+    while node and node.mem_id != body.mem_id:
+        quotes += [node.next] if node.next else []
+        node = node.next or node.parent
+    return quotes
 
 
 def _rows_of_data(table: LexborNode) -> list[list[LexborNode]]:

@@ -152,10 +152,11 @@ class Windows(QObject):
     # Windows of their own
 
     def get_ready(self) -> None:
-        """Loads the review window's code and queries in the background, so that the first click is quick."""
+        """Loads the most used windows' code and queries in the background, so that the first click is quick."""
 
         def load() -> None:
-            importlib.import_module("desktop_app.review.dialog")
+            for module in ("review.dialog", "pages.inbox"):
+                importlib.import_module(f"desktop_app.{module}")
             if actions := [item for item in waiting(self.core.database) if item.table == "action"]:
                 self.core.gate.review(actions[0].id)
 

@@ -83,11 +83,20 @@ def test_structure_stays_and_layout_and_hidden_text_go():
     assert "Hidden" not in cleaned
 
 
-def test_a_reply_folds_its_quote(show, qtbot):
-    letter = show(html_mail('<p>Yes.</p><div class="gmail_quote">Earlier</div>', In_Reply_To="<a@b.example>"))
+@pytest.mark.parametrize(
+    "quote",
+    ['<div class="gmail_quote">Earlier</div>', '<div><div id="divRplyFwdMsg">From:</div></div>Earlier'],
+)
+def test_a_reply_folds_its_quote(show, qtbot, quote):
+    letter = show(html_mail(f"<p>Yes.</p>{quote}", In_Reply_To="<a@b.example>"))
     assert letter.body.toPlainText().strip() == "Yes."
     press(qtbot, letter, "Show quoted text and signature")
     assert "Earlier" in letter.body.toPlainText()
+
+
+def test_text_beside_the_html_is_not_lost(show):
+    raw = html_mail("<p>The second part.</p>", "The first part.").replace(b"/alternative", b"/mixed")
+    assert show(raw).body.toPlainText().split("\n\n") == ["The first part.", "The second part."]
 
 
 def test_plain_text_stays_text_and_gets_short_links():
