@@ -152,7 +152,7 @@ class Windows(QObject):
     # Windows of their own
 
     def get_ready(self) -> None:
-        """Loads the most used windows' code and queries in the background, so that the first click is quick."""
+        """Loads the most used windows' code in the background, so that the first click is quick."""
 
         def load() -> None:
             for module in ("review.dialog", "pages.inbox"):

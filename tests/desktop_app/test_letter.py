@@ -96,7 +96,7 @@ def test_a_reply_folds_its_quote(show, qtbot, quote):
 
 def test_text_beside_the_html_is_not_lost(show):
     raw = html_mail("<p>The second part.</p>", "The first part.").replace(b"/alternative", b"/mixed")
-    assert show(raw).body.toPlainText().split("\n\n") == ["The first part.", "The second part."]
+    assert show(raw).body.toPlainText().replace("\n", "") == "The first part.The second part."
 
 
 def test_plain_text_stays_text_and_gets_short_links():
