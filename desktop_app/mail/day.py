@@ -52,14 +52,9 @@ class Day(QWidget):
         self._has_account = has_account = has_account or bool(sections.needs_you)
         self._keys.setVisible(has_account)
         states = [line.state for line in sections.needs_you]
-        parts = [
-            (states.count("draft"), "{} drafted", ("reply", "replies")),
-            (states.count("answer"), "{} to answer", ("question", "questions")),
-            (sum(state in PAYMENTS for state in states), "{} to check", ("payment", "payments")),
-        ]
-        told = ", ".join(
-            words.format(f"{number} {nouns[number > 1]}") for number, words, nouns in parts if number
-        )
+        payments = sum(state in PAYMENTS for state in states)
+        numbers = {"draft": states.count("draft"), "question": states.count("answer"), "payment": payments}
+        told = ", ".join(counted(number, noun) for noun, number in numbers.items() if number)
         if not has_account:
             title, told = (
                 "Sayso has no mail account yet",

@@ -9,7 +9,7 @@ def test_the_timeline_is_readable_and_a_step_can_be_rewound(qtbot, ui, office):
     run_id = office.core.gate.get(office.draft()).run_id
     ui.open_source({"type": "run", "id": run_id})
     page = ui.open_page("Scratchpad")
-    qtbot.waitUntil(lambda: "nothing happens without your yes" in text_on(page))
+    qtbot.waitUntil(lambda: "Nothing happens without your yes" in text_on(page))
     for told in ("Read “Thursday” from Maya", "Can we meet on Thursday?", "You answered", "Drafted:"):
         assert told in text_on(page)
     next(b for b in page.findChildren(QPushButton) if b.accessibleName() == "Rewind to step 4").click()

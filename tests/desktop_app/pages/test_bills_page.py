@@ -102,3 +102,12 @@ def test_dropped_statements_of_one_bank_are_asked_about_once(core, qtbot, page, 
     press(qtbot, dialog, "Import")
     qtbot.waitUntil(lambda: len(core.banks.recent_lines()) == 2 and not page.tasks.busy, timeout=30_000)
     assert [str(line.day) for line in core.banks.recent_lines()] == ["2024-03-02", "2024-03-01"]
+
+
+def test_a_pay_online_link_is_called_one(core):
+    bill = find_bill(core, iban=None, account="https://buy.stripe.com/aaaa")
+    fields = {field.label: field.value for field in core.gate.review(bill.action_id).view.fields}
+    assert (fields["Pay-online link"], fields["How"]) == (
+        "https://buy.stripe.com/aaaa",
+        "Online, at this link",
+    )
