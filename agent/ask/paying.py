@@ -133,7 +133,7 @@ class Paying:
         if not fitting and not re.search(r"\d", what):
             unpaid = {bill: texts for bill, texts in described.items() if bill.status in _PAYABLE}
             fitting = choosing.meant(" ".join(words), unpaid, self._embedder, self._steps.cancel)
-            fitting, sure = fitting or [*unpaid], False  # closeness in meaning takes any name for another
+            sure = False  # closeness in meaning takes any name for another
         if payable := [bill for bill in fitting if bill.status in _PAYABLE]:
             return _found(payable, sure=sure)
         if fitting and words:

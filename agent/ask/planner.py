@@ -3,14 +3,16 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from agent.ask import choosing, plan_format
 from agent.ask.job import AskedJob
 from agent.ask.plans import UNCLEAR, jobs_in
 from agent.ask.typed_payment import IBAN
 from agent.ask.vocabulary import key_words, keys, means_this, pattern, spaced, vocabulary
+from agent.base import clock
 from agent.llm.models import Models
+from agent.text.spoken_times import spoken_times
 from agent.text.words import straight
 from agent.tools.tools import Tools
 from connectors.errors import SaysoError
@@ -71,10 +73,18 @@ class Planner:
 
     def _by_model(self, words: str, earlier: str, cancel: threading.Event) -> list[AskedJob]:
         turns = [*_examples(), Turn("user", plan_format.prompt(words[:_MOST_READ], earlier[:_MOST_READ]))]
-        plan = self._models.get(urgent=True).complete(
-            turns, max_tokens=_LONGEST_PLAN, adapter=plan_format.ADAPTER, cancel=cancel
-        )
-        return jobs_in(plan.text, words, earlier)
+        complete = partial(
+            self._models.get(urgent=True).complete, turns, max_tokens=_LONGEST_PLAN,
+            adapter=plan_format.ADAPTER, cancel=cancel,
+        )  # fmt: skip
+        jobs = jobs_in(complete().text, words, earlier)
+        if _names_no_time(jobs[0]):
+            # "Raj wait for the oak" is no snooze until "the oak", but an answer to Raj.
+            begun = f"{jobs[0].language} reply:"
+            again = jobs_in(begun + complete(begun=begun).text, words, earlier)
+            if again[0].who and again[0].say and words.startswith(again[0].who[0]):
+                return again
+        return jobs
 
     def _tools_named(self, words: str) -> dict[int, list[str]]:
         """The tools with the longest name that the person said in full."""
@@ -94,6 +104,11 @@ def typed_payment_in(words: str) -> AskedJob | None:
     if not order or not IBAN.search(words):
         return None
     return AskedJob("pay", words, what=words[order.end() :], language="de" if order["de"] else "en")
+
+
+def _names_no_time(job: AskedJob) -> bool:
+    is_timed = job.kind in ("snooze", "remind") and bool(job.when)
+    return is_timed and not spoken_times(job.when, clock.now().astimezone(), job.language, ahead=True)
 
 
 def _joined(jobs: list[AskedJob], earlier: Sequence[AskedJob]) -> list[AskedJob]:

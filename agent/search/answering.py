@@ -22,6 +22,8 @@ WordFact = Callable[[str, str, str], str | None]
 """From a question, a passage and a language. None if the passage does not answer."""
 _SUMMARISED_CHARACTERS = 1300
 _QUOTED_CHARACTERS = 500
+_READ_WHOLE = 250
+_YOU = {"my": "your", "am i": "are you", "i": "you"}
 _SHARE_OF_KNOWN_WORDS = 0.7
 _SUMMARISE = "Summarise the text in at most three short sentences. Use only what it says."
 
@@ -30,7 +32,7 @@ def short_answer(word: WordFact, question: str, found: Found, language: str, emb
     """Empty if the passage does not answer, or the model has nothing that can be trusted."""
     about, text = found.context, found.passage.text
     try:
-        said = word(question, f"{about}: {text}", language) or ""
+        said = word(_as_put_to_the_person(question), f"{about}: {_around_quote(found)}", language) or ""
     except Cancelled:
         raise
     except SaysoError as error:
@@ -48,6 +50,19 @@ def short_answer(word: WordFact, question: str, found: Found, language: str, emb
         _has_its_values(said, text) if is_translated else is_borne_out(said, text, f"{about} {question}")
     )
     return capitalised(said) if is_sound and not missing(asked, f"{about} {text}", embed) else ""
+
+
+def _as_put_to_the_person(question: str) -> str:
+    """The model was taught to answer for the person, in whose question "my" is what others call "your"."""
+    return re.sub(r"(?i)\b(?:my|am I|I)\b", lambda word: _YOU[word[0].lower()], question)
+
+
+def _around_quote(found: Found) -> str:
+    """Reading is what takes the time."""
+    lines = found.passage.text.splitlines()
+    at = lines.index(found.quote) if found.quote in lines else 0
+    is_short = len(found.passage.text) <= _READ_WHOLE
+    return "\n".join(lines if is_short else lines[max(0, at - 1) : at + 2])
 
 
 def lines_that_matter(found: Found, said: str) -> str:

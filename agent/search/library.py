@@ -29,8 +29,8 @@ from connectors.progress import Progress
 
 _NOTHING = "I found nothing about that in your mail and files."
 UNSURE = "I found no clear answer. This comes closest."
-PLAUSIBLE, _CLEAR = 0.35, 0.6
-_WORTH_READING, _MOST_READ = 0.05, 3
+PLAUSIBLE = 0.35
+_WORTH_READING, _MOST_READ = 0.05, 2
 _ALIKE = 0.7
 _CATCH_UP_SECONDS = 4.0
 _MOST_SUMMARISED = 4
@@ -103,7 +103,7 @@ class Library:
             others = [one for asked in questions for one in self._finder.find(asked, cancel)]
             others = [one for one in others if not self._is_outdated(one.passage, question)]
             answer = self._answer_from(question, language, others, cancel)
-            found = found or [one for one in others if one.passage.score >= _CLEAR]
+            found = found or [one for one in others if _is_close(one)]
         if not answer and found:
             closest = _alike(_best_first(found))[:2]
             text = "\n\n".join([UNSURE, *(_quoted(one, "") for one in closest)])
@@ -168,7 +168,7 @@ class Library:
     def _answer_from(
         self, question: str, language: str, found: Sequence[Found], cancel: threading.Event | None
     ) -> Answer | None:
-        ranked = _best_first(found, _WORTH_READING)[:_MOST_READ]
+        ranked = _best_first(found, _WORTH_READING)
         alike = _alike(ranked)
         # A later mail beats an earlier one, as the mail that moves an appointment does.
         mails = {
@@ -182,7 +182,7 @@ class Library:
                 self._models.get(urgent=True), asked, passage, language=language, cancel=cancel
             )
 
-        for one in [next(latest) if one in dated else one for one in ranked]:
+        for one in [next(latest) if one in dated else one for one in ranked][:_MOST_READ]:
             if said := short_answer(word, question, one, language, self.models.embed(cancel)):
                 # Files have no such order, so one that fits alike and has other figures is shown too.
                 figures = set(re.findall(r"\d+", said))
@@ -218,8 +218,19 @@ def _disagrees(line: str, figures: set[str]) -> bool:
     return bool(figures and (theirs := set(re.findall(r"\d+", line))) and not figures <= theirs)
 
 
+def _is_close(found: Found) -> bool:
+    """A mail that only asks the same has no line to show but its greeting."""
+    return found.passage.score >= PLAUSIBLE and not found.quote.endswith(",")
+
+
 def _alike(ranked: Sequence[Found]) -> list[Found]:
-    return [one for one in ranked if one.passage.score >= ranked[0].passage.score * _ALIKE]
+    """Those that fit nearly as well as the best, and speak of the same in much the same words."""
+    said = [{term.stem for term in terms_of(one.quote) if term.stem.isalpha()} for one in ranked]
+    return [
+        one
+        for one, stems in zip(ranked, said, strict=True)
+        if one.passage.score >= ranked[0].passage.score * _ALIKE and 3 * len(stems & said[0]) >= len(said[0])
+    ]
 
 
 def _best_first(found: Sequence[Found], least: float = 0) -> list[Found]:

@@ -188,6 +188,14 @@ def test_a_refusal_starts_no_other_job(core, words, plan, said):
     assert (take(core, words, plan).text, core.runner.latest(1)) == (said, [])
 
 
+def test_words_that_name_no_time_are_read_again_as_a_reply(known, core):
+    known.receive("Oak or pine?", sender=WORLD["contacts"]["ben"], subject="Roof")
+    core.syncer.sync(known.account)
+    with planning(core, "en snooze: ben | oak", " ben | wait for the oak"):
+        [item] = take(core, "ben wait for the oak").items
+    assert details(core, item)["subject"] == "Re: Roof"
+
+
 def test_a_job_that_an_earlier_release_stored_carries_on(known, core):
     job = {"kind": "mail", "words": "ask Ben to come", "who": ["Ben"], "what": "", "say": "to come"}
     values = {"job": job | {"order": "ask you", "language": "en", "tools": []}, "pasted": "", "files": []}
