@@ -1,3 +1,4 @@
+import time
 from datetime import datetime
 
 import pytest
@@ -8,6 +9,8 @@ from tests.support.calendar import calendar, living
 @pytest.fixture
 def monday():
     """Ten in the morning in Berlin. America's clocks change on 14 March, and Europe's on the 28th."""
+    if not hasattr(time, "tzset"):
+        pytest.skip("a test cannot change this system's time zone")
     now = datetime.fromisoformat("2021-03-08T10:00+01:00")
     with living("Europe/Berlin", now):
         yield now
