@@ -11,7 +11,7 @@ _STANDINGS = {
     "receipt": "already paid",
     "no_request": "already paid",
     "direct_debit": "direct debit",
-    "not_a_bill": "not a bill",
+    "not_a_bill": "other",
 }
 
 

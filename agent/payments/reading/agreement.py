@@ -21,7 +21,7 @@ _DOUBTED = {
     "no_request": "maybe_paid",
     "direct_debit": "maybe_debit",
 }
-_DOUBT_OF = {"already paid": "maybe_paid", "direct debit": "maybe_debit", "not a bill": "unsure_kind"}
+_DOUBT_OF = {"already paid": "maybe_paid", "direct debit": "maybe_debit", "other": "unsure_kind"}
 _NOT_OWED = {*_DOUBTED, "credit_note", "own_invoice"}
 
 
@@ -48,7 +48,9 @@ def _weigh_standing(reading: Reading, opinion: Opinion) -> None:
     if opinion.standing != "unpaid":
         reading.objections.add(_DOUBT_OF[opinion.standing])
     elif opinion.amount and opinion.amount.value:
-        _doubt(reading, _DOUBTED | {"not_a_bill": "unsure_kind"})
+        # That there is no account to pay to bears out an announced debit, as the model would.
+        is_collected = "direct_debit" in reading.objections and not reading.names_an_account
+        _doubt(reading, {} if is_collected else _DOUBTED | {"not_a_bill": "unsure_kind"})
 
 
 def _weigh_payee(reading: Reading, picked: Candidate[str] | None, own: Own) -> None:
@@ -74,7 +76,8 @@ def _weigh_amount(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
     if picked and ours is not None and picked.value == abs(ours):
         return
     was_sure = ours is not None and "unsure_amount" not in reading.objections
-    if was_sure and (ours <= 0 or reading.objections & _NOT_OWED) and opinion.standing != "unpaid":
+    is_nothing = was_sure and ours <= 0 and opinion.standing != "unpaid"
+    if is_nothing or (ours is not None and reading.objections & _NOT_OWED):
         return
     reading.objections.add("unsure_amount")
     if picked and picked.value:

@@ -174,7 +174,9 @@ def note_amount(reading: Reading, sheet: Sheet, sums: list[Sum]) -> None:
         if total and total.under_heading and total.value < chosen.value:
             total = None  # the last item of a column
         if total and not any(_leads_to(each, chosen, sums) for each in (total, *_nets_with_tax(total, sums))):
-            rivals.append(total)
+            # A sum in the small print does not take the place of a labelled line.
+            chosen, other = (total, chosen) if chosen.in_prose and not total.in_prose else (chosen, total)
+            rivals.append(other)
         elif total and _adds_fee(chosen, total, sums):
             chosen, rivals = total, [chosen]
         if not total or total.value == chosen.value:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # its word lists are large, and only the reading itself needs
     from agent.payments.reading.page import PageReading
 
 log = logging.getLogger(__name__)
-Standing = Literal["unpaid", "already paid", "direct debit", "not a bill"]
+Standing = Literal["unpaid", "already paid", "direct debit", "other"]
 _NONE = "none"
 _MOST_TOKENS = 90
 

@@ -50,7 +50,7 @@ def test_a_payment_code_needs_no_second_reader():
 
 @pytest.mark.parametrize(
     ("status", "why"),
-    [("already paid", "maybe_paid"), ("direct debit", "maybe_debit"), ("not a bill", "unsure_kind")],
+    [("already paid", "maybe_paid"), ("direct debit", "maybe_debit"), ("other", "unsure_kind")],
 )
 def test_the_model_alone_puts_no_bill_away(status, why):
     bill = both(INVOICE, status=status)
@@ -98,7 +98,7 @@ def test_a_bill_in_an_unknown_language_is_listed():
     bill = both(lines, seller="Kiira Oy", amount="125,50", due="19.2.2026")
     assert (bill.verdict, bill.amount, bill.due) == ("review", Decimal("125.50"), date(2026, 2, 19))
     assert agreed(first(lines), None).verdict == "review"
-    assert both(lines, seller="Kiira Oy", amount="none", status="not a bill") is None
+    assert both(lines, seller="Kiira Oy", amount="none", status="other") is None
 
 
 def test_a_scrambled_text_layer_goes_to_recognition():
