@@ -58,6 +58,7 @@ class Overview:
         self._awaited = awaited
         self._promises = promises
         self._places: dict[str, int] = {}
+        self._imitates: dict[tuple[str, int], Address | None] = {}
         self._signs_of_forgery = signs_of_forgery
 
     def sections(self, limit: int = PAGE) -> Sections:
@@ -209,14 +210,14 @@ class Overview:
         for line in [line for line in lines if line.state == "pay"][:_MOST_CHECKED]:
             if line.bill_id and (signs := self._signs_of_forgery(line.bill_id)):
                 line.state, line.detail = "suspect", signs
-        to_answer = [(line, line.mail) for line in lines if line.mail and line.state in ("answer", "draft")]
-        strangers = [
-            one for one in to_answer[:_MOST_CHECKED] if not self._mailbox.has_written_to(one[1].sender)
-        ]
-        known = self._mailbox.known_correspondents() if strangers else []
-        for line, mail in strangers:
-            if not mail.from_me and (model := imitated(Address(mail.sender_name, mail.sender), known)):
-                line.warning = f"This is from {mail.sender}\nYou know {model.address}"
+        known: list[Address] = []
+        for line in [line for line in lines if line.state in ("answer", "draft")][:_MOST_CHECKED]:
+            if (mail := line.mail) and not mail.from_me and not self._mailbox.has_written_to(mail.sender):
+                known = known or self._mailbox.known_correspondents()
+                if (asked := (mail.key, len(known))) not in self._imitates:
+                    self._imitates[asked] = imitated(Address(mail.sender_name, mail.sender), known)
+                if model := self._imitates[asked]:
+                    line.warning = f"This is from {mail.sender}\nYou know {model.address}"
 
     def _contexts(self) -> tuple[dict[str, dict[str, Any]], dict[int, StoredBill]]:
         """Of what waits, by name, and the bills that they name."""

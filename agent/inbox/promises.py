@@ -13,12 +13,14 @@ from agent.mailbox.mailbox import Mailbox
 from agent.store.cache import StoredMail
 from agent.store.database import Database
 from agent.store.inbox import Promised
-from agent.text.grounding import ungrounded
+from agent.text.grounding import Mark, ungrounded
 from agent.text.moments import take
 from connectors.errors import SaysoError
 
 _READS_BACK = timedelta(days=3)
-_MOST_TO_READ = 5000
+_MOST_TO_READ, _LONGEST_SENTENCE = 5000, 200
+# What somebody could do, where they will be, and what will be done by others is no task of theirs.
+_NO_TASK = re.compile(r"\b(?:can|could|kann|können)\b|\bbe\b(?! (?:happy|glad))", re.I)
 # Not after a digit, which is how German writes "3. Mai", and not at a line that was only wrapped.
 _SENTENCE_END = re.compile(r"(?<=\D[.!?])\s+|\n\s*\n")
 
@@ -27,10 +29,18 @@ def promise_in(text: str, written: datetime) -> tuple[str, datetime] | None:
     """The first sentence that promises something for a later time, and that time."""
     for part in _SENTENCE_END.split(text[:_MOST_TO_READ]):
         sentence = " ".join(part.split())
-        due = None if sentence.endswith("?") else take(sentence, written)[0]
-        if due and any(mark.kind == "promise" for mark in ungrounded(sentence, [])):
+        due = (
+            None
+            if sentence.endswith("?") or len(sentence) > _LONGEST_SENTENCE
+            else take(sentence, written)[0]
+        )
+        if due and any(_is_a_task(mark) for mark in ungrounded(sentence, [])):
             return sentence, due
     return None
+
+
+def _is_a_task(mark: Mark) -> bool:
+    return mark.kind == "promise" and not _NO_TASK.search(mark.text)
 
 
 class Promises:

@@ -172,6 +172,8 @@ def test_a_question_stays_through_a_follow_up_until_it_is_answered(core, office,
         ("Will you send them on Wednesday?", None),
         ("I won't send them on Wednesday.", None),
         ("I'll send them soon.", None),
+        ("The office will be closed on Wednesday.", None),
+        ("We could meet on Wednesday.", None),
     ],
 )
 def test_a_promise_names_a_later_day(text, day):
