@@ -16,6 +16,7 @@ BENCHMARKS = {
     "queue": "long_queue",
     "backup": "backup",
     "bills": "bills",
+    "second-reader": "second_reader",
     "drafts": "wording timing",
     "morning": "morning a",
     "large-mailbox": "mail_sync --mails 100000 --no-mbsync",
