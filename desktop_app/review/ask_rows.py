@@ -15,7 +15,7 @@ from desktop_app.widgets.buttons import IconButton
 from desktop_app.widgets.text import menu_text, one_line, tooltip
 
 LEFT_OUT = Option("Leave out", "")
-_SHORT_LABEL, _ON_ONE_LINE = 22, 44
+_SHORT_LABEL, _ON_ONE_LINE = 22, 58
 _NO_KEYS = (
     Qt.KeyboardModifier.NoModifier,
     Qt.KeyboardModifier.KeypadModifier,
@@ -115,7 +115,8 @@ class AskRow(QFrame):
         return "0" if self.options[number] is LEFT_OUT else str(number + 1)
 
     def _button(self, number: int, option: Option) -> QPushButton:
-        made = button(f"{self._key(number)}   {menu_text(option.label, 90)}", partial(self._clicked, option))
+        label = "I'll get back to you" if option.label == LATER else option.label
+        made = button(f"[{self._key(number)}]  {menu_text(label, 90)}", partial(self._clicked, option))
         made.setCheckable(True)
         made.setFocusPolicy(
             Qt.FocusPolicy.NoFocus
@@ -134,7 +135,7 @@ class AskRow(QFrame):
         lines: list[list[QWidget]] = []
         room = 0
         for option, key in zip(self.options, self._buttons, strict=True):
-            width = len(option.label) + 6 if len(option.label) <= _SHORT_LABEL else 2 * _ON_ONE_LINE
+            width = len(key.text()) if len(option.label) <= _SHORT_LABEL else 2 * _ON_ONE_LINE
             if width > room:
                 lines.append([])
                 room = _ON_ONE_LINE
