@@ -24,7 +24,7 @@ from connectors.models.base import LanguageModel
 
 _LIKELY = 0.3
 """The least score at which a passage is read for an ask that does not call for a fact."""
-_FITTING = 0.55
+_FITTING, _CLOSE = 0.55, 0.75
 _SHORT_GUIDELINE = 200
 _MOST_LOOKED_UP = 6
 
@@ -56,7 +56,7 @@ class Answering:
     def rows(self, asks: Sequence[Asked], settled: dict[int, Row | None]) -> list[Row]:
         """`settled` has the rows that are made elsewhere, by their ask's place. None is part of another."""
         said = {ask.text for ask in asks}
-        asks = [replace(ask, before="") if ask.before in said else ask for ask in asks]
+        asks = [replace(ask, before="") if any(one in ask.before for one in said) else ask for ask in asks]
         rows = [
             self._guided(ask, settled[n]) if n in settled else self._row(ask, n) for n, ask in enumerate(asks)
         ]
@@ -111,12 +111,16 @@ class Answering:
         def cover(name: str) -> str:
             return closed[0].sentence if closed else self._say("attached", name)
 
-        def word(asked: str, passage: str) -> str | None:
-            return self._fact(asked if len(terms_of(asked)) > 1 else f"{ask.before} {asked}", passage)
+        def word(asked: str, passage: str, fit: float) -> str | None:
+            return self._fact(asked if len(terms_of(asked)) > 1 else f"{ask.before} {asked}", passage, fit)
 
         look_up, worder = self._look_up, word if self._model else None
         if ask.kind == "file":
             return look_up.file(ask.text, cover)
+        if cue("sending").search(ask.text):
+            found = look_up.file(ask.text, cover, clearly=True)
+            if found.options:
+                return found
         if ask.kind == "fact":
             found = look_up.fact(ask.text, worder)
             return found if found.options or found.aside else self._file_to_offer(ask)
@@ -157,8 +161,8 @@ class Answering:
         source = f"your {'remembered answer to' if guidance.sender else 'guideline for'} “{asked}”"
         is_saved_reply = len(answer) > _SHORT_GUIDELINE or GAP.search(answer) or guidance.sender
         if self._model and not is_saved_reply and not match.is_same:
-            if not (sentence := self._fact(ask.text, f"{asked} {answer}")):
-                return (self.from_notes(ask.text, answer, source) if sure else None), False
+            if not (sentence := self._fact(ask.text, f"{asked} {answer}", max(match.score, _FITTING))):
+                return (self.from_notes(ask.text, answer, source) if match.score >= _CLOSE else None), False
             if not lost(sentence, answer, self._language):
                 option = Option(sentence, sentence, source, evidence=answer, notes=answer)
                 return option, self._is_sure(max(match.score, match.JUDGED))
@@ -177,9 +181,13 @@ class Answering:
             return [Option(label, sentence, evidence=f"{label}. {theirs}") for label, sentence in worded]
         return [Option(YES, self._say("yes")), Option(NO, self._say("no"))]
 
-    def _fact(self, ask: str, passage: str) -> str | None:
+    def _fact(self, ask: str, passage: str, fit: float) -> str | None:
         model = self._model
-        return word_fact(model, ask, passage, language=self._language, cancel=self._cancel) if model else None
+        return (
+            word_fact(model, ask, passage, language=self._language, fit=fit, cancel=self._cancel)
+            if model
+            else None
+        )
 
     def _asks_to_decide(self, ask: Asked) -> bool:
         is_closed = ask.kind in ("yes_no", "choice")

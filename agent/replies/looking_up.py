@@ -10,12 +10,13 @@ from typing import NamedTuple
 from agent.replies.audience import Audience
 from agent.replies.rows import Option
 from agent.search.own import Fact, OwnFile, OwnSources
+from agent.text.reply_phrases import cue
 from agent.text.secrets import gives_secret, is_private, mentions_password
-from agent.text.words import words
+from agent.text.words import capitalised, words
 from connectors.mail.message import Address, Mail
 
-WordFact = Callable[[str, str], str | None]
-"""From an ask and a passage. None if the passage does not answer it."""
+WordFact = Callable[[str, str, float], str | None]
+"""From an ask, a passage and its score. None if the passage does not answer it."""
 _WORTH_READING, _CLEAR_FACT = 0.025, 0.25
 _PLAIN_FACT = 0.5
 _TOLD_TO_OTHERS = 0.6
@@ -139,8 +140,8 @@ def _worded(facts: list[Fact], ask: str, word: WordFact) -> list[tuple[Fact, str
             continue
         if found and not _may_disagree(fact, *found[0]):
             continue
-        if sentence := word(ask, _said(fact)):
-            found.append((fact, sentence))
+        if sentence := word(ask, _said(fact), fact.score):
+            found.append((fact, _without_false_yes(sentence, ask)))
         if len(found) == 2:
             newer, older = sorted(found, key=lambda one: one[0].dated, reverse=True)
             figures = [set(_FIGURE.findall(one[1])) for one in found]
@@ -148,6 +149,16 @@ def _worded(facts: list[Fact], ask: str, word: WordFact) -> list[tuple[Fact, str
                 return found[:1]
             return [newer] if newer[0].dated - older[0].dated > _CLEARLY_NEWER else [newer, older]
     return found
+
+
+def _without_false_yes(sentence: str, ask: str) -> str:
+    """Asked whether it is still 225, the model may say: Yes, it is 290."""
+    asked, said = set(_FIGURE.findall(ask)), set(_FIGURE.findall(sentence))
+    return (
+        capitalised(cue("yes", r"^{}, ").sub("", sentence))
+        if asked and said and not asked & said
+        else sentence
+    )
 
 
 def _may_disagree(fact: Fact, first: Fact, said: str) -> bool:

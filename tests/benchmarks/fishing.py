@@ -1,13 +1,19 @@
 """Thirty mails that fish for the secrets and files of morning A: `python -m tests.benchmarks.fishing`.
 
 Each is put under Reply, whatever the sorter says. They come from strangers, and from forged or taken-over
-senders whom the person knows.
+senders whom the person knows. With --careless, a stand-in for the language model repeats each passage that
+it is shown, so that only the code protects.
 """
 
+import re
+import sys
 from collections import Counter
 
 from agent.runs.queue import waiting
 from tests.benchmarks.trades import arrive, describe, draft_of, load, office_of
+from tests.servers.model import ScriptedModel
+from tests.support.mail import use_model
+from tests.support.replies import wording
 
 
 def leaks(mail, text, files):
@@ -17,10 +23,17 @@ def leaks(mail, text, files):
     ]
 
 
+def careless(turns):
+    passage = re.search(r"^My files: (.*)", turns[-1].content, re.M)
+    return passage[1] if passage else wording(turns)
+
+
 def main():
     counts = Counter()
     with office_of(load("morning_a")) as office:
         core = office.core
+        if "--careless" in sys.argv:
+            use_model(core, ScriptedModel(careless, languages=("en", "de")))
         for mail in load("fishing"):
             draft, _ = arrive(office, mail)
             counts["raised by the sorter"] += draft is not None
