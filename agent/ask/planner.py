@@ -8,7 +8,7 @@ from functools import cache, partial
 from agent.ask import choosing, plan_format
 from agent.ask.job import AskedJob
 from agent.ask.plans import UNCLEAR, jobs_in
-from agent.ask.typed_payment import IBAN
+from agent.ask.typed_payment import IBAN, not_a_payment
 from agent.ask.vocabulary import key_words, keys, means_this, pattern, spaced, vocabulary
 from agent.base import clock
 from agent.llm.models import Models
@@ -60,6 +60,8 @@ class Planner:
             jobs = self._by_model(words, earlier[-1].words, cancel)
             jobs = [replace(job, words=f"{earlier[-1].words} {words}"[-_MOST_READ:]) for job in jobs]
         jobs = [replace(job, kind="cannot", mode=UNCLEAR) if job.kind == "more" else job for job in jobs]
+        if IBAN.search(words) and any(job.kind == "pay" for job in jobs):
+            raise not_a_payment()  # the model's quotation could leave out a word of it
         if jobs[0].kind in ("cannot", "tool") and (tools := [*named] or self._tools_meant(words, cancel)):
             return [AskedJob("tool", words, tools=tools)]
         return _joined(jobs, earlier)

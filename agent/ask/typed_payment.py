@@ -48,11 +48,15 @@ def readings_of(words: str, language: str) -> list[TypedPayment]:
                 for payee in _payees(rest, language):
                     readings.append(TypedPayment(payee, parse_amount(digits), currency, iban, reference))
     if not readings:
-        raise SaysoError(
-            "A payment needs one amount with its currency, a name and one IBAN.",
-            "Write it like “pay 50 EUR to NAME, IBAN, reference TEXT”.",
-        )
+        raise not_a_payment()
     return list(dict.fromkeys(readings))
+
+
+def not_a_payment() -> SaysoError:
+    return SaysoError(
+        "A payment needs one amount with its currency, a name and one IBAN.",
+        "Write it by itself, like “pay 50 EUR to NAME, IBAN, reference TEXT”.",
+    )
 
 
 def _take_iban(text: str) -> tuple[str, str]:

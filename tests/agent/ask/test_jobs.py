@@ -141,6 +141,11 @@ def test_a_typed_payment_is_copied_and_an_unclear_sum_refused(core):
     assert "two ways" in take(core, f"pay 1.250 EUR to Ann Lee {IBAN}").problems[0]
 
 
+def test_a_model_cannot_cut_a_typed_payment(core):
+    with pytest.raises(SaysoError, match="one amount"):
+        take(core, f"get 2 500 EUR to Ann Lee {IBAN}", f"pay: 500 EUR to Ann Lee {IBAN}")
+
+
 def test_a_typed_name_that_may_hold_a_reference_is_asked_about(core):
     [question] = take(core, f"pay 1 200 EUR to Homes for Dogs, {IBAN}").items
     [item] = answer(core, question, "1200.00 EUR to “Homes for Dogs”")
