@@ -155,7 +155,7 @@ class Assistant:
         if reply := next((step.value for step in steps if step.name == HANDED_OVER), None):
             self._follow(reply, result, progress)
             return
-        queued = next((step.value["actions"] for step in steps if step.name == QUEUED), [])
+        queued: list[int] = next((step.value["actions"] for step in steps if step.name == QUEUED), [])
         actions = {*queued, *(step.action_id for step in steps)}
         if step_back := self._tidying.step_back(run_id):
             result.steps_back.append(step_back)

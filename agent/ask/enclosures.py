@@ -137,7 +137,9 @@ class Enclosures:
         ]
         for fact in facts[:_FACTS_READ]:
             model = self._models.get(urgent=True)
-            if sentence := word_fact(model, ask, fact.text, language=voice.language, cancel=steps.cancel):
+            if sentence := word_fact(
+                model, ask, fact.text, language=voice.language, fit=fact.score, cancel=steps.cancel
+            ):
                 return [Option(sentence, sentence, fact.title, fact.source, evidence=fact.text)]
         return []
 

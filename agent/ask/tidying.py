@@ -75,7 +75,7 @@ class TidyingJobs:
                 actions, left_out = self._mail_actions.unsubscribe(keys)
             return {"actions": [action.id for action in actions], "note": left_out}
 
-        return steps.do(QUEUED, propose, CODE, lambda _: "Queued it for you.").value["note"]
+        return str(steps.do(QUEUED, propose, CODE, lambda _: "Queued it for you.").value["note"])
 
     def _archive(self, steps: Steps, keys: list[str]) -> str:
         lines = self._lines(keys)

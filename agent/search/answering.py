@@ -18,8 +18,8 @@ from connectors.errors import Cancelled, SaysoError
 from connectors.models.base import Completion, LanguageModel, Turn
 
 log = logging.getLogger(__name__)
-WordFact = Callable[[str, str, str], str | None]
-"""From a question, a passage and a language. None if the passage does not answer."""
+WordFact = Callable[[str, str, str, float], str | None]
+"""From a question, a passage, a language and the passage's score. None if the passage does not answer."""
 _SUMMARISED_CHARACTERS = 1300
 _QUOTED_CHARACTERS = 500
 _READ_WHOLE = 250
@@ -32,7 +32,15 @@ def short_answer(word: WordFact, question: str, found: Found, language: str, emb
     """Empty if the passage does not answer, or the model has nothing that can be trusted."""
     about, text = found.context, found.passage.text
     try:
-        said = word(_as_put_to_the_person(question), f"{about}: {_around_quote(found)}", language) or ""
+        said = (
+            word(
+                _as_put_to_the_person(question),
+                f"{about}: {_around_quote(found)}",
+                language,
+                found.passage.score,
+            )
+            or ""
+        )
     except Cancelled:
         raise
     except SaysoError as error:

@@ -177,9 +177,9 @@ class Library:
         dated = [one for one in alike if one.passage.source.get("key") in mails]
         latest = iter(sorted(dated, key=lambda one: mails[one.passage.source["key"]], reverse=True))
 
-        def word(asked: str, passage: str, language: str) -> str | None:
+        def word(asked: str, passage: str, language: str, fit: float) -> str | None:
             return self._word_fact(
-                self._models.get(urgent=True), asked, passage, language=language, cancel=cancel
+                self._models.get(urgent=True), asked, passage, language=language, fit=fit, cancel=cancel
             )
 
         for one in [next(latest) if one in dated else one for one in ranked][:_MOST_READ]:
