@@ -12,6 +12,7 @@ from agent.payments.reading.second_reader import Opinion
 from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.standing import titles
 from agent.payments.reading.verdict import decide
+from agent.text.money import SHARED_SIGNS
 from agent.text.names import name_key
 
 # What the rules take as a reason not to pay, and the doubt that remains if the model finds the bill unpaid.
@@ -80,7 +81,9 @@ def _weigh_amount(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
     if is_nothing or (ours is not None and reading.objections & _NOT_OWED):
         return
     reading.objections.add("unsure_amount")
-    if picked and picked.value:
+    # Picking the other sum changes only the amount, so both must be in one currency.
+    currency = reading.values.get("currency")
+    if picked and picked.value and (not currency or opinion.currency in (None, currency, *SHARED_SIGNS)):
         _offer_both(reading, "amount", picked, first=not was_sure)
         if not was_sure:
             note_currency(reading, sheet, opinion.currency or reading.values.get("currency"))

@@ -72,6 +72,12 @@ def test_where_they_differ_both_values_are_offered_and_marked():
     assert {place.quote for place in bill.places["payee"]} == offered["payee"]
 
 
+def test_a_sum_in_another_currency_is_not_offered_as_the_amount():
+    bill = both([*INVOICE, "Converted 521.00 USD"], amount="521.00")
+    assert (bill.verdict, bill.amount, bill.currency) == ("review", 480, "EUR")
+    assert "521.00" not in [value for value, _ in dict(bill.disagreements).get("amount", [])]
+
+
 @pytest.mark.parametrize("answer", ["", "[]", json.dumps(USUAL | {"amount": "48000.00"}), '{"seller": 1}'])
 def test_a_value_that_is_not_on_the_page_is_no_opinion(answer):
     assert opinion_of(Saying(answer), first(INVOICE).excerpt, None) is None
