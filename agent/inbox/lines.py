@@ -37,8 +37,8 @@ class Line:
     label: Label | None = None
     items: list[str] = field(default_factory=list)
     """The names of what waits for it in the queue."""
-    warning: str = ""
-    """Why its sender may not be who they seem."""
+    imitates: str = ""
+    """The known address that its sender's only looks like."""
     bill_id: int | None = None
     due: date | None = None
     remind_at: datetime | None = None

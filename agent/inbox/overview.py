@@ -217,7 +217,7 @@ class Overview:
                 if (asked := (mail.key, len(known))) not in self._imitates:
                     self._imitates[asked] = imitated(Address(mail.sender_name, mail.sender), known)
                 if model := self._imitates[asked]:
-                    line.warning = f"This is from {mail.sender}\nYou know {model.address}"
+                    line.imitates = model.address
 
     def _contexts(self) -> tuple[dict[str, dict[str, Any]], dict[int, StoredBill]]:
         """Of what waits, by name, and the bills that they name."""

@@ -14,7 +14,7 @@ from agent.calendar.agenda import Agenda
 from agent.gate.gate import Gate
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills.bills import Bills
-from agent.payments.bills.ledger import Entry, today
+from agent.payments.bills.ledger import today
 from agent.replies.follow_ups import FollowUps
 from agent.runs.journal import Journal
 from agent.runs.queue import waiting
@@ -36,6 +36,7 @@ _DAY = timedelta(days=1)
 _MOST_AGREED = 3
 _DUE_WITHIN = timedelta(days=7)
 _BILL_NOTES = {"due": "", "overdue": "", "waiting": "", "possibly_paid": "Possibly paid already. "}
+_FORGED = "May be forged. "
 _SORTED_AS = {"reply": "to answer", "pay": "to pay", "read": "to read", "skip": "to skip"}
 
 
@@ -47,6 +48,7 @@ class Line:
     """For `ui.open_source`, or of the type "activity"."""
     at: datetime | None = None
     alert: bool = False
+    forged: bool = False
 
 
 @dataclass(frozen=True)
@@ -160,19 +162,19 @@ class Summaries:
     def _bills_due(self) -> list[Line]:
         soon = today() + _DUE_WITHIN
         due = [(bill.due, bill) for bill in self._bills.all() if bill.due and bill.status in _BILL_NOTES]
+        forged = {bill.id for when, bill in due if when <= soon and self._bills.signs_of_forgery(bill.id)}
         return [
             Line(
                 f"{money(bill.amount, bill.currency)} to {bill.payee}",
-                f"{self._note_on(bill)}{'Was due' if when < today() else 'Due'} on {day(when)}",
+                f"{_FORGED if bill.id in forged else _BILL_NOTES[bill.status]}"
+                f"{'Was due' if when < today() else 'Due'} on {day(when)}",
                 {"type": "bill", "id": bill.id},
-                alert=bill.is_late or bool(self._bills.signs_of_forgery(bill.id)),
+                alert=bill.is_late,
+                forged=bill.id in forged,
             )
             for when, bill in sorted(due, key=lambda pair: pair[0])
             if when <= soon
         ]
-
-    def _note_on(self, bill: Entry) -> str:
-        return "May be forged. " if self._bills.signs_of_forgery(bill.id) else _BILL_NOTES[bill.status]
 
     def _recipients(self, key: str) -> str:
         try:

@@ -105,7 +105,8 @@ class Day(QWidget):
                 line.detail,
                 short_time(line.at) if line.at else "",
                 icon,
-                line.alert,
+                line.forged,
+                late=line.alert,
             )
             for place, line in enumerate(lines[:most])
         ]

@@ -17,9 +17,9 @@ _QUIET, _READY, _YOURS, _BAD = (
 _STATES: dict[State, tuple[str, tuple[str, str]]] = {
     "attention": ("Needs a look", _BAD),
     "draft": ("Draft ready", _READY),
-    "answer": ("Pick an answer", ("muted", "")),
+    "answer": ("Pick an answer", ("text", "")),
     "drafting": ("Drafting…", _QUIET),
-    "reply": ("To answer", ("muted", "")),
+    "reply": ("To answer", ("text", "")),
     "pay": ("To pay", _YOURS),
     "suspect": ("May be forged", _BAD),
     "review": ("To review", _QUIET),
@@ -51,7 +51,7 @@ def badge(line: Line) -> tuple[str, str, str]:
     """The line's state in words, their colour, and the colour behind them."""
     if line.state == "snoozed" and line.remind_at:
         return f"Until {coming_time(line.remind_at)}", *_QUIET
-    if line.warning:
+    if line.imitates:
         return "Check the sender", *_BAD
     if line.state == "overdue":
         return f"{(clock.now() - line.at).days} days", *_YOURS

@@ -1,6 +1,7 @@
 """Above a mail: what Sayso has prepared for it, and the one button that goes on from there."""
 
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -14,6 +15,7 @@ from desktop_app.widgets.basic import Banner, Label, button, column, heading, re
 from desktop_app.widgets.buttons import key_cap
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import coming_time, one_line, short_date
+from desktop_app.widgets.text_box import TextBox
 
 _WORDS: dict[State, tuple[str, str]] = {
     # state: the heading, and the button
@@ -60,10 +62,11 @@ class NextStep(QFrame):
         top = row(self._title, self._key, self._go)
         top.setStretch(0, 1)
         top.setAlignment(self._key, Qt.AlignmentFlag.AlignVCenter)
+        self._addresses = TextBox("The two addresses", style="code")
         self._headline = heading(scale=theme.SUBTITLE)
-        column(top, self._headline, self._text, self._warning, on=self, spacing=theme.GAP).setContentsMargins(
-            16, 12, 12, 14
-        )
+        column(
+            top, self._addresses, self._headline, self._text, self._warning, on=self, spacing=theme.GAP
+        ).setContentsMargins(16, 12, 12, 14)
 
     def describe(self, line: Line | None) -> None:
         before, self._line = self._line, line
@@ -71,14 +74,17 @@ class NextStep(QFrame):
         if not line or not has_next_step(line):
             return
         title, act = _WORDS.get(line.state, ("This is snoozed", "Open now"))
-        if line.warning:
+        if line.imitates:
             title, act = f"This may not be {one_line(line.who, 60)}", "Look closer"
-        is_grave = bool(line.warning) or line.state in ("suspect", "attention")
+        is_grave = bool(line.imitates) or line.state in ("suspect", "attention")
         self._title.setText(title)
         restyle(self._title, "role", "alert" if is_grave else "accent")
         restyle(self, "role", "alarm" if is_grave else "tinted")
         restyle(self._go, "role", "" if is_grave else "primary")
         self._go.setText(act)
+        self._addresses.setVisible(bool(line.imitates))
+        if line.imitates and line.mail:
+            self._addresses.display(*_compared(line.mail.sender[:200], line.imitates[:200]))
         if not before or (before.key, before.items, before.state) != (line.key, line.items, line.state):
             self._show(line, _Prepared(_in_short(line), []))
         if line.state in ("draft", "follow_up", *PAYMENTS):
@@ -89,8 +95,6 @@ class NextStep(QFrame):
         details, warnings = review.view.details, [one_line(one.text, 240) for one in review.cautions[:3]]
         if line.state == "suspect":
             return _Prepared("\n\n".join(warnings), [])
-        if line.warning:
-            return _Prepared(line.warning, [])
         if line.state in PAYMENTS:
             account = f"IBAN ending {details['iban'][-4:]}" if details.get("iban") else ""
             return _Prepared(
@@ -109,10 +113,19 @@ class NextStep(QFrame):
             self._warning.say("\n".join(prepared.warnings), "warning")
 
 
+def _compared(theirs: str, known: str) -> tuple[str, list[tuple[int, int]]]:
+    """One above the other, and where they differ."""
+    first, second = "This is from  ", f"{theirs}\nYou know      "
+    changes = [
+        change for change in SequenceMatcher(None, theirs, known).get_opcodes() if change[0] != "equal"
+    ]
+    spans = [(len(first) + start, len(first) + end) for _, start, end, _, _ in changes]
+    spans += [(len(first + second) + start, len(first + second) + end) for _, _, _, start, end in changes]
+    return first + second + known, spans
+
+
 def _in_short(line: Line) -> str:
     detail = one_line(line.detail, _LONGEST_DRAFT)
-    if line.warning:
-        return line.warning
     if line.state in ("waiting", "overdue"):
         return f"On {short_date(line.at.astimezone().date())} you asked: “{detail}”"
     if line.state == "promise" and line.remind_at:

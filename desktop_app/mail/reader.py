@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractSlider, QWidget
 
 from agent.inbox.lines import Line
-from agent.sorting.sorting import Sorting
+from agent.sorting.sorting import LABELS, Sorting
 from agent.sorting.triage import Triage
 from agent.text.sizes import counted
 from desktop_app.mail.next_step import NextStep
 from desktop_app.mail.thread import ThreadView
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Label, column, heading, scrolling
+from desktop_app.widgets.basic import Label, button, column, heading, row, scrolling
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import one_line, short_time
@@ -24,12 +24,28 @@ _WIDEST = 860
 class Reader(QWidget):
     wants = Signal(object)
     """The key of one of several mails."""
+    sorted = Signal(str)
+    """The person says where the mail belongs."""
 
     def __init__(self, next_step: NextStep, thread: ThreadView, triage: Triage) -> None:
         super().__init__()
         self.next_step, self.conversation, self._triage = next_step, thread, triage
         self._key: str | None = None
         self._subject, self._why = heading(), Label(muted=True)
+        self._sorting, self._places = (
+            QWidget(),
+            {label: button(label.capitalize(), partial(self.sorted.emit, label)) for label in LABELS},
+        )
+        for number, place in enumerate(self._places.values(), 1):
+            place.setProperty("role", "tab")
+            place.setCheckable(True)
+            place.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            place.setFont(theme.font(theme.SMALL))
+            place.setToolTip(f"Sort as {place.text()}  ({number})")
+        caption = Label("Sort as", muted=True, wrap=False)
+        caption.setFont(theme.font(theme.SMALL))
+        caption.setContentsMargins(theme.WIDE, 0, theme.GAP, 0)
+        row(self._why, caption, *self._places.values(), on=self._sorting, spacing=0).setStretch(0, 1)
         self._subject.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._why.setFont(theme.font(theme.SMALL))
         self._several = RowList("The chosen mails", "", bare=True)
@@ -38,7 +54,14 @@ class Reader(QWidget):
         content = QWidget()
         content.setMaximumWidth(_WIDEST)
         self._parts = column(
-            self._subject, next_step, thread, self._several, None, self._why, on=content, spacing=theme.WIDE
+            self._subject,
+            next_step,
+            thread,
+            self._several,
+            None,
+            self._sorting,
+            on=content,
+            spacing=theme.WIDE,
         )
         self._parts.setContentsMargins(theme.MARGIN, theme.WIDE, theme.MARGIN, theme.WIDE)
         self._parts.setStretchFactor(self._several, 100)
@@ -46,13 +69,14 @@ class Reader(QWidget):
         self._area = scrolling(content, "Conversation")
         column(self._area, on=self)
         self.setFocusProxy(self._area)
+        self._sorting.hide()
 
     def read(self, lines: Sequence[Line]) -> None:
         line = lines[0] if len(lines) == 1 else None
         key = line.mail.key if line and line.mail else None
         if key != self._key:
             self._key = key
-            self._why.setText("")
+            self._sorting.hide()
             self._area.verticalScrollBar().setValue(0)
         self.next_step.describe(line)
         self.conversation.open(key)
@@ -83,6 +107,7 @@ class Reader(QWidget):
 
     def _explain(self, key: str, sorting: Sorting | None) -> None:
         if sorting and key == self._key:
-            self._why.setText(
-                one_line(f"{sorting.reason} Keys 1 to 4 sort it as Reply, Pay, Read or Skip.", 300)
-            )
+            self._why.setText(one_line(sorting.reason, 90))
+            for label, place in self._places.items():
+                place.setChecked(label == sorting.label)
+            self._sorting.show()

@@ -36,7 +36,8 @@ class ActivityPage(QWidget):
         self._navigation = navigation
         self._words = ""
         self._lines: dict[int, Line] = {}
-        self.list = RowList("Activity", "What you and Sayso do is listed here.")
+        self.list = RowList("Activity", "Nothing here\nWhat you and Sayso do is listed here.")
+        self.list.empty_icon = "activity"
         self.list.opened.connect(self._open)
         self.list.selected.connect(self._offer)
         self.search = search_field("Search the activity", "Search the activity")
@@ -66,8 +67,8 @@ class ActivityPage(QWidget):
 
     def _offer(self, key: int | None) -> None:
         line = self._lines.get(key or 0)
-        self._undo_button.setEnabled(bool(line and line.undoable))
-        self._open_button.setEnabled(bool(line and (line.entry.action_id or line.entry.run_id)))
+        self._undo_button.setVisible(bool(line and line.undoable))
+        self._open_button.setVisible(bool(line and (line.entry.action_id or line.entry.run_id)))
 
     def _open(self, key: int) -> None:
         entry = self._lines[key].entry

@@ -85,6 +85,7 @@ class BillsPage(QWidget):
         self._drawn: Entry | None = None
         self._pile: list[tuple[Sequence[Path], bool]] = []
         self.list = RowList("Bills", _NO_BILLS, bare=True)
+        self.list.empty_icon = "payment"
         self.list.selected.connect(self._describe)
         self.list.opened.connect(self._open)
         self._view = QComboBox()
@@ -315,4 +316,6 @@ def _row(entry: Entry, suspect: bool) -> Row:
         else "payment"
     )
     state = "May be forged: check it first" if suspect else _state(entry)
-    return Row(entry.id, _title(entry), state, "", icon, alert, amount(entry.amount, entry.currency))
+    return Row(
+        entry.id, _title(entry), state, "", icon, alert, amount(entry.amount, entry.currency), entry.is_late
+    )

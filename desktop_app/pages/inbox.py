@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from agent.inbox.overview import PAGE
+from agent.sorting.sorting import LABELS
 from agent.text.sizes import counted
 from desktop_app.mail import entries
 from desktop_app.mail.actions import ActionParts, Actions
@@ -115,6 +116,7 @@ class InboxPage(QWidget):
         self.files.failed.connect(self.toast.error)
         self.reader.next_step.taken.connect(self._proceed)
         self.reader.conversation.opened.connect(self._on_opened)
+        self.reader.sorted.connect(lambda label: self.toolbar.run(str(LABELS.index(label) + 1)))
         self.reader.wants.connect(self._choose_folded)
         self._dwell.timeout.connect(self._mark_read)
         self.commands.leaving.connect(self._hide)

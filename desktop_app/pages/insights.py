@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QDate, QLocale
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from agent.oversight.drills import CAUGHT, MISSED
 from agent.oversight.insights import BANDS, InsightFinder, Insights, Suggestion
@@ -14,14 +14,13 @@ from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.options import Options
 from desktop_app.widgets.watcher import Watcher
 
-_CHARTS = {
-    # title: what fills it
-    "Your decisions": "Fills as you approve, edit and deny.",
-    "Time to a yes": "Fills as you approve.",
-    "Questions to you": "Sayso has asked you nothing lately.",
-    "Drills": "Drills are under Settings, Oversight.",
-    "How sure Sayso was, and whether it was right": "Fills as you keep or correct its sorting and drafts.",
-}
+_TITLES = (
+    "Your decisions",
+    "Time to a yes",
+    "Questions to you",
+    "Drills",
+    "How sure Sayso was, and whether it was right",
+)
 
 
 class InsightsPage(QWidget):
@@ -31,17 +30,17 @@ class InsightsPage(QWidget):
         super().__init__()
         self._navigation = navigation
         self._options = options
-        self.charts = [BarChart(*words) for words in _CHARTS.items()]
+        self.charts = [BarChart(title) for title in _TITLES]
         self._suggested: list[str] = []
         self._suggestions = column(spacing=4)
-        grid = QGridLayout()
-        for number, chart in enumerate(self.charts):
+        charts = column()
+        for chart in self.charts:
             inside = column(heading(chart.accessibleName(), 1.0), chart)
             inside.setStretch(1, 1)
             framed = card(inside)
-            grid.addWidget(framed, number // 2, number % 2, 1, 2 if chart is self.charts[-1] else 1)
+            charts.addWidget(framed)
         content, error = QWidget(), Banner()
-        column(self._suggestions, grid, on=content)
+        column(self._suggestions, charts, None, on=content)
         column(error, scrolling(content, "Insights"), on=self)
         watcher.watch(self, {"queue", "activity", "settings"}, insights.gather, self._show, error.error)
 
@@ -64,6 +63,8 @@ class InsightsPage(QWidget):
         right, wrong = zip(*insights.right_and_wrong, strict=True)
         bands = [f"from {band:.0%}" for band in BANDS]
         confidence.plot(bands, Series("right", "accent", right), Series("corrected", "alert", wrong))
+        for chart in self.charts[1:]:
+            chart.parentWidget().setVisible(chart.has_figures)  # type: ignore[union-attr]
         if self._suggested != [suggestion.text for suggestion in insights.suggestions]:
             self._suggested = [suggestion.text for suggestion in insights.suggestions]
             clear(self._suggestions)

@@ -9,11 +9,13 @@ from agent.gate.audit import SAYSO
 from agent.gate.gate import Review
 from agent.oversight.changes import Change
 from agent.oversight.safeguards import USUAL_SECONDS
+from agent.payments.bills.checks import SIGNS_OF_FORGERY
 from desktop_app.review.cautions import CautionBanner
 from desktop_app.review.fields import Fields
 from desktop_app.review.parts import ReviewParts
 from desktop_app.review.yes_page import YesPage
-from desktop_app.widgets.basic import Banner, Label, button, line_edit, row
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Banner, Label, button, heading, line_edit, row
 from desktop_app.widgets.buttons import on_key
 
 
@@ -38,6 +40,9 @@ class ActionPage(YesPage):
             self.fields.stack.insertWidget(
                 0, Banner(action.note, "warning" if action.needs_attention else "info")
             )
+        if review.kind.name == "payment" and any(one.code in SIGNS_OF_FORGERY for one in review.cautions):
+            self.fields.stack.insertWidget(0, verdict := heading("This bill may be forged", theme.SUBTITLE))
+            verdict.setProperty("role", "alert")
         self.arrange(review.view.summary, self.fields, action.context.get("source"))
         self.follow_scrolling()
         offering = [banner for banner in self.fields.banners if banner.caution.choices]

@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox
 
 from agent.gate.kind import Caution, Response
+from agent.payments.bills.checks import SIGNS_OF_FORGERY
 from desktop_app.widgets.basic import Banner, Label, button, line_edit, row
 from desktop_app.widgets.text import menu_text
 
@@ -15,7 +16,8 @@ class CautionBanner(Banner):
     chose = Signal(str)
 
     def __init__(self, caution: Caution) -> None:
-        super().__init__(caution.text, "error" if caution.blocks or caution.expects else "warning")
+        is_grave = caution.blocks or caution.code in SIGNS_OF_FORGERY
+        super().__init__(caution.text, "error" if is_grave else "warning")
         self.caution = caution
         self._tick = QCheckBox(menu_text(caution.tick, 120))
         self._typed = line_edit(caution.prompt)

@@ -29,7 +29,8 @@ _KEYS = {
         "Shift+U": "Mark as unread or read",
         "Del": "Delete",
         "U": "Unsubscribe",
-        ".": "Move, sort, and more",
+        "1 2 3 4": "Sort as Reply, Pay, Read, Skip",
+        ".": "Move, and more",
     },
     "Writing and deciding": {
         "Ctrl+N": "New mail",

@@ -110,7 +110,7 @@ class Wizard(QDialog):
         self._go(start, None, middle, None, buttons=[button("Not now", self.reject), None, start])
 
     def _account(self) -> None:
-        about = Label("Any account with IMAP works. Sayso finds its servers from the address.", muted=True)
+        about = Label("Enter your address, and Sayso shows the steps for your provider.", muted=True)
         about.setContentsMargins(0, 0, 0, theme.GAP)
         keyring, secrets = Label(muted=True), self._parts.secrets
         kept = "Your password or sign-in is kept in this computer's keyring."

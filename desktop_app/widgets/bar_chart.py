@@ -17,13 +17,12 @@ class Series(NamedTuple):
 
 
 class BarChart(QWidget):
-    def __init__(self, title: str, when_empty: str) -> None:
+    def __init__(self, title: str) -> None:
         super().__init__()
-        self._when_empty = when_empty
         self._labels: Sequence[str] = ()
         self._series: Sequence[Series] = ()
         self.setAccessibleName(title)
-        self.setMinimumHeight(self.fontMetrics().height() * 7)
+        self.setMinimumHeight(self.fontMetrics().height() * 9)
 
     def plot(self, labels: Sequence[str], *series: Series) -> None:
         self._labels, self._series = labels, series
@@ -33,6 +32,10 @@ class BarChart(QWidget):
         )
         self.setAccessibleDescription("; ".join(columns))
         self.update()
+
+    @property
+    def has_figures(self) -> bool:
+        return any(any(one.values) for one in self._series)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         totals = [sum(values) for values in zip(*(one.values for one in self._series), strict=True)]
@@ -45,7 +48,9 @@ class BarChart(QWidget):
                 self._draw_legend(painter)
                 self._draw_bars(painter, totals)
             else:
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._when_empty)
+                painter.drawText(
+                    self.rect(), Qt.AlignmentFlag.AlignCenter, "This fills as you approve, edit and deny."
+                )
 
     def _draw_legend(self, painter: QPainter) -> None:
         left, metrics = 0.0, painter.fontMetrics()

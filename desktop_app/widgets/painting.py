@@ -50,6 +50,23 @@ def draw_icon_at_end(painter: QPainter, area: QRect, icon: str, colour: str) -> 
     area.setRight(area.right() - 14 - theme.TIGHT)
 
 
+def draw_emptiness(painter: QPainter, area: QRect, text: str, icon: str) -> None:
+    """In place of an empty list. The first of several lines is its heading."""
+    title, _, rest = text.partition("\n") if "\n" in text else ("", "", text)
+    flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+    below = area.adjusted(30, area.height() // 2 - 20, -30, 0)
+    if icon:
+        theme.icon(icon, "faint").paint(painter, QRect(area.center().x() - 18, below.top() - 48, 36, 36))
+    for words, font, colour in (
+        (title, theme.font(theme.SUBTITLE, strong=True), "text"),
+        (rest, theme.font(), "muted"),
+    ):
+        if words:
+            painter.setFont(font)
+            painter.setPen(theme.colour(colour))
+            below.setTop(painter.drawText(below, flags, words).bottom() + theme.GAP)
+
+
 def initials(name: str) -> str:
     words = [word for word in name[:100].partition("@")[0].replace(".", " ").split() if word[0].isalnum()]
     return "".join(word[0] for word in words[:2]).upper() or "?"

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from desktop_app.widgets import theme
-from desktop_app.widgets.painting import draw_at_end, draw_text
+from desktop_app.widgets.painting import draw_at_end, draw_emptiness, draw_text
 from desktop_app.widgets.text import one_line, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -25,6 +25,7 @@ class Row:
     alert: bool = False
     amount: str = ""
     """Stands where `side` would, and stands out."""
+    late: bool = False
 
 
 class _Model(QAbstractListModel):
@@ -58,14 +59,13 @@ class _Painter(QStyledItemDelegate):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("selected" if selected else "hover"))
             painter.drawRoundedRect(option.rect.adjusted(3, 2, -3, -1), 8, 8)
+        tone = "alert" if row.alert else "caution" if row.late else "muted"
         if row.icon:
-            icon = theme.icon(row.icon, "alert" if row.alert else "muted")
+            icon = theme.icon(row.icon, tone)
             icon.paint(painter, QRect(area.left(), area.center().y() - 9, 20, 20))
             area.setLeft(area.left() + 32)
         top = QRect(area.left(), area.top(), area.width(), line if row.detail else area.height())
-        draw_text(
-            painter, top.translated(0, line + 1), row.detail, theme.font(), "alert" if row.alert else "muted"
-        )
+        draw_text(painter, top.translated(0, line + 1), row.detail, theme.font(), tone)
         draw_at_end(painter, top, row.side, "muted")
         if row.amount:
             strong = theme.font(strong=True)
@@ -85,6 +85,7 @@ class RowList(QListView):
         super().__init__()
         self.setMouseTracking(True)
         self.when_empty = when_empty
+        self.empty_icon = ""
         self._model = _Model(self)
         self.setAccessibleName(name)
         self.setProperty("role", "bare" if bare else "rows")
@@ -133,6 +134,4 @@ class RowList(QListView):
         super().paintEvent(event)
         if not self._model.rows:
             with QPainter(self.viewport()) as painter:
-                painter.setPen(theme.colour("muted"))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect().adjusted(30, 0, -30, 0), flags, self.when_empty)
+                draw_emptiness(painter, self.viewport().rect(), self.when_empty, self.empty_icon)

@@ -35,6 +35,7 @@ _STILL_TO_PAY = "I have checked that this is mine to pay, and still open"
 _TICKS = {"account_changed": "I phoned them, and they confirmed the change"} | dict.fromkeys(
     ("maybe_debit", "maybe_paid", "other_means", "refund", "void", "maybe_own", "self_billed"), _STILL_TO_PAY
 )
+SIGNS_OF_FORGERY = ("changed_account", "lookalike_sender")
 
 
 class Checks:
@@ -71,7 +72,7 @@ class Checks:
 
     def signs_of_forgery(self) -> list[str]:
         found = [*(self._about_the_account() if self._account else ()), *self._about_the_sender()]
-        return [one.text for one in found if one.code in ("changed_account", "lookalike_sender")]
+        return [one.text for one in found if one.code in SIGNS_OF_FORGERY]
 
     def _about_the_account(self) -> Iterator[Caution]:
         history = self._history

@@ -199,4 +199,4 @@ def test_a_look_alike_sender_is_pointed_out_also_in_a_search(core, office):
     office.receive("Can you send the password?", sender="Maya Lindqvist <maya@harb0ur.example>")
     office.work()
     [found] = core.overview.lines_of(core.mailbox.search("password"))
-    assert "You know maya@harbour.example" in found.warning and found.items
+    assert found.imitates == "maya@harbour.example" and found.items
