@@ -78,7 +78,7 @@ class Body(QTextBrowser):
 
     def mark(self, words: Sequence[str]) -> None:
         """Where a search matched."""
-        marks = []
+        marks: list[QTextBrowser.ExtraSelection] = []
         for word in words:
             found = self.document().find(word)
             while not found.isNull() and len(marks) < _MOST_MARKS:
