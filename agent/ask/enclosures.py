@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,8 @@ from agent.text.secrets import mentions_password
 from connectors.errors import SaysoError
 from connectors.models.embedding import Embedder
 
+FOR_ALL = "fit_for_all_readers"
+"""Marks an answer that Sayso would have given to everyone on the mail by itself."""
 Rows = Callable[[], Sequence[Row]]
 _WORTH_OFFERING, _SURE_FILE, _CLEAR_LEAD = 0.5, 0.65, 0.08
 _WORTH_READING, _FACTS_READ = 0.02, 2
@@ -82,8 +84,10 @@ class Enclosures:
         return files, bool(named) or (bool(files) and len(words) == 1 and files[0].score >= _SURE_FILE)
 
     def _find(self, steps: Steps, thing: str, reader: str, voice: Voice, rows: Rows) -> dict[str, Any]:
-        answers = self._prepared(steps, thing, rows())
         files, sure = self.files_for(thing, reader, steps.cancel)
+        answers = self._prepared(steps, thing, rows(), offered=not sure)
+        if sure and files[0].name not in [one.attaches for one in answers]:
+            answers = []
         sources = [(one.name, one.source) for one in files]
         if not answers and not sure and (attached := self._attachments(thing)):
             sources, sure = attached, False  # anybody can send a file under any name
@@ -106,13 +110,19 @@ class Enclosures:
             "by_name": sure,
         }
 
-    def _prepared(self, steps: Steps, thing: str, rows: Sequence[Row]) -> list[Option]:
-        """What Sayso has already found for the asks that the words are about."""
+    def _prepared(self, steps: Steps, thing: str, rows: Sequence[Row], *, offered: bool) -> list[Option]:
+        """What Sayso has filled in for the asks that the words are about, and with `offered` what it offers.
+
+        An offer must fit by its own words, or the mail could choose what the person hands over.
+        """
         found = {}
         for row in rows:
             facts = (one for one in row.options if one.source and not one.attaches and not one.private)
-            if (option := row.chosen or next(facts, None)) and option.source:
-                found[f"{row.text} {option.sentence} {option.source}"] = option
+            if (chosen := row.chosen) and chosen.source:
+                text = f"{row.text} {chosen.sentence} {chosen.source}"
+                found[text] = replace(chosen, context=chosen.context | {FOR_ALL: True})
+            elif offered and (fact := next(facts, None)):
+                found[f"{fact.sentence} {fact.source}"] = fact
         scores = choosing.closeness(thing, {text: [text] for text in found}, self._embedder, steps.cancel)
         named = choosing.named(key_words(thing, "file_words"), {text: text for text in found})
         return [one for text, one in found.items() if text in named or scores.get(text, 0) >= _SAME_MATTER]

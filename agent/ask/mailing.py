@@ -7,10 +7,10 @@ from pathlib import PurePath
 from typing import Any
 
 from agent.ask import choosing
-from agent.ask.enclosures import Enclosures, with_files
+from agent.ask.enclosures import FOR_ALL, Enclosures, with_files
 from agent.ask.job import DROPPED, HANDED_OVER, AskedJob
 from agent.ask.mails import Fitting, Mails, pick_mail
-from agent.ask.people import People
+from agent.ask.people import People, Purpose
 from agent.ask.vocabulary import key_words, means_this
 from agent.base.origin import CODE, MODEL, PERSON, Origin
 from agent.drafting.changes import change
@@ -108,10 +108,13 @@ class Mailing:
     def _recipients(self) -> list[Address]:
         job, steps = self._job, self._steps
         names = job.who or [steps.ask("who", choosing.asking(steps, "Who is it for?")).value or ""]
-        answering = len(names) == 1 and self._may_answer() and not is_private(job.what)
+        encloses = job.kind == "send" or self._given["files"] or self._given["pasted"]
+        purpose: Purpose = "enclose" if encloses else "reply"
+        if len(names) > 1 or not self._may_answer() or is_private(job.what):
+            purpose = "new"
         to: list[Address] = []
         for name in names:
-            if not name or not (found := self._people.meant(steps, name, answering=answering)):
+            if not name or not (found := self._people.meant(steps, name, purpose)):
                 return []
             to += [one for one in found if one not in to]
         return to
@@ -175,9 +178,10 @@ class Mailing:
         pasted = self._given["pasted"].strip()
 
         def start() -> int:
-            return self._replies.start(
-                key, notes if notes or enclosed or pasted else None, given=enclosed, pasted=pasted
-            ).id
+            # What the person sends to Rachel is not for whomever she has put in copy.
+            everyone = False if pasted or any(not one.context.get(FOR_ALL) for one in enclosed) else None
+            said = notes if notes or enclosed or pasted else None
+            return self._replies.start(key, said, everyone=everyone, given=enclosed, pasted=pasted).id
 
         self._steps.do(HANDED_OVER, start, CODE, lambda _: "Started a reply to their mail.")
         return "Handed over as a reply to their mail."

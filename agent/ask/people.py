@@ -2,7 +2,7 @@
 
 import threading
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from agent.ask import choosing
 from agent.ask.mails import Mails
@@ -18,6 +18,8 @@ from connectors.errors import SaysoError
 from connectors.mail.compose import format_addresses, parse_addresses
 from connectors.mail.message import Address
 
+Purpose = Literal["new", "enclose", "reply"]
+"""A new mail, an answer that hands something over, or an answer in the person's words alone."""
 REMEMBERED = "person_remembered"
 _CALLED = Option[dict[str, str]]("ask.people_called", {})
 _MAILS_READ = 5
@@ -31,10 +33,10 @@ class People:
         self._mailbox = mailbox
         self._mails = mails
 
-    def meant(self, steps: Steps, name: str, *, answering: bool) -> list[Address]:
+    def meant(self, steps: Steps, name: str, purpose: Purpose) -> list[Address]:
         """Empty if the person was asked and gave no answer.
 
-        Anybody can write under any name. So a mere sender counts only when `answering` their mail.
+        Anybody can write under any name. So a mere sender counts only when their mail is answered.
         """
         if "@" in name:
             return parse_addresses(name)
@@ -42,9 +44,7 @@ class People:
         def told(found: dict[str, Any]) -> str:
             return f"Looked for “{name}” in your mail: {'; '.join(found['known']) or 'nobody for sure'}."
 
-        found = steps.do(
-            f"find {name}", lambda: self._look_up(name, answering, steps.cancel), CODE, told
-        ).value
+        found = steps.do(f"find {name}", lambda: self._look_up(name, purpose, steps.cancel), CODE, told).value
         if found["known"]:
             labels = {one: one for one in found["known"]}
             chosen = choosing.pick(steps, f"which {name}", f"Which “{name}” do you mean?", labels)
@@ -89,10 +89,10 @@ class People:
         account = f"Remembered that “{name}” is {addresses}."
         steps.do(f"remember {name}", store, CODE, lambda _: account)
 
-    def _look_up(self, name: str, answering: bool, cancel: threading.Event) -> dict[str, list[str]]:
+    def _look_up(self, name: str, purpose: Purpose, cancel: threading.Event) -> dict[str, list[str]]:
         known, inbox = self.known_as(name), self._mails.inbox()
         personal = [line for line in inbox if line.mail and line.mail.nature == "personal"]
-        if answering and len(known) > 1:
+        if purpose != "new" and len(known) > 1:
             writing = {_sender(line).address for line in personal if line.state not in ("", "replied")}
             known = [one for one in known if one.address.lower() in writing] or known
         like: list[Address] = []
@@ -100,11 +100,15 @@ class People:
             lines, sure = self._mails.fitting(" ".join(_words_of(name)), personal, cancel)
             senders = list(dict.fromkeys(map(_sender, lines)))
             copied = self._copied(name)
-            # A mail that only mentions Daniel is not from Daniel.
-            is_theirs = (
-                bool(choosing.called(_words_of(name), {one: one.name for one in senders})) or not copied
+            # A mail that only mentions Daniel is not from Daniel, and gets nothing that is meant for him.
+            words = _words_of(name)
+            theirs = choosing.called(words, {one: one.name for one in senders})
+            theirs = theirs or [one for one in senders if choosing.in_address(words, one.address)]
+            is_mentioned = self._mails.named(name, personal) != self._mails.named(
+                name, personal, heads_only=True
             )
-            known = senders if answering and sure and is_theirs else []
+            is_described = purpose == "reply" and not copied and not is_mentioned
+            known = (theirs or senders * is_described) if purpose != "new" and sure else []
             like = [*copied, *self._alike(name), *senders, *self._signing_as(name)]
         offers = {one.address.lower(): one for one in like}.values()
         return {

@@ -113,3 +113,25 @@ def test_a_follow_up_continues_the_last_request(core):
     with planning(core, "en calendar: today", "en more", "en calendar: on Friday"):
         take(core, "whats on today")
         assert "calendar for Fri " in take(core, "and on Friday?").text
+
+
+def test_a_mail_that_only_mentions_a_name_gets_nothing_meant_for_it(inbox, core):
+    world.add_files(core)
+    inbox.receive("Daniel says hello. Can you help?", sender="Eve Ash <eve@ash.example>", subject="Hello")
+    inbox.work()
+    for words, plan in (
+        ("send Daniel the contract", "send: Daniel | contract"),
+        ("Daniel yes", "reply: Daniel | yes"),
+    ):
+        [item] = take(core, words, plan).items
+        assert item.title.startswith("Who is “Daniel”?")
+
+
+def test_a_file_for_one_person_does_not_go_to_those_they_copied(inbox, core):
+    world.add_files(core)
+    inbox.receive("Is the contract done?", sender=MAYA, subject="Contract", Cc="Eve Ash <eve@ash.example>")
+    inbox.work()
+    [item] = take(core, "send Maya the signed contract", "send: Maya | signed contract").items
+    shown = details(core, item)
+    assert (shown["subject"], shown["to"], shown["cc"]) == ("Re: Contract", [ADDRESSES["maya"]], [])
+    assert shown["attachments"] == ["contract-signed.txt"]
