@@ -38,6 +38,7 @@ SKILL = "job"
 LONGEST_PASTE = 200_000
 MOST_FILES = 20
 _LONGEST_TITLE = 90
+_PUTTING_AWAY = ("archive", "snooze")
 _CONTINUES_FOR = timedelta(minutes=5)
 
 
@@ -84,7 +85,9 @@ class Assistant:
         self._last, result = (clock.now(), jobs), Result()
         for job in jobs:
             try:
-                if job.kind in PLANS:
+                if job.kind in _PUTTING_AWAY and result.problems:
+                    result.problems.append("So I have put no mail away.")
+                elif job.kind in PLANS:
                     progress.update("Preparing it")
                     self._follow(self._start(job, request).id, result, progress)
                 elif job.kind in ("cannot", "nothing"):

@@ -74,7 +74,9 @@ def leaders(scores: Mapping[T, float], least: float) -> list[T]:
 
 def moment(steps: Steps, said: str, title: str) -> datetime | None:
     """The time that the words name, or else that the person gives. None if they give no answer."""
-    due, attempt = moments.take(said)[0], 1
+    # After "on", a short word such as the German "do" counts as a day.
+    readings = [moments.take(words) for words in (said, f"on {said}")]
+    due, attempt = min(readings, key=lambda reading: len(reading[1].removeprefix("on").split()))[0], 1
     while due is None:
         if not (typed := steps.ask(f"when {attempt}", asking(steps, title, LATER)).value):
             return None

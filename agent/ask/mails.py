@@ -10,17 +10,20 @@ from agent.ask import choosing
 from agent.ask.planner import Planner
 from agent.ask.vocabulary import key_words
 from agent.base.origin import Origin
+from agent.drafting.tasks import LANGUAGE_NAMES
 from agent.inbox.lines import Line
 from agent.inbox.overview import Overview
 from agent.mailbox.mailbox import Mailbox
 from agent.runs.steps import Steps
 from agent.text.dates import day
+from agent.text.language import detect
 from connectors.errors import SaysoError
 from connectors.models.embedding import Embedder
 
 _COMPARED, _SEARCHED = 80, 20
 _RELATED = 0.25
 _CLEAR_LEAD = 2
+_LANGUAGES = {name.lower(): code for code, name in LANGUAGE_NAMES.items()}
 
 
 class Fitting(NamedTuple):
@@ -84,6 +87,8 @@ class Mails:
         addresses = [n for n, line in enumerate(lines) if choosing.in_address(words, _address(line))]
         found = [choosing.called(words, senders), *(choosing.named(words, one) for one in (senders, heads))]
         found.append(addresses)
+        if language := _LANGUAGES.get(" ".join(words).lower()):  # "the French mail"
+            found.append([n for n, line in enumerate(lines) if detect(_preview(line)) == language])
         if not heads_only and not any(found):
             whole = {n: f"{heads[n]} {_preview(one)} {self._file_names(one)}" for n, one in enumerate(lines)}
             found.append(choosing.named(words, whole))

@@ -60,6 +60,8 @@ class Planner:
             jobs = self._by_model(words, earlier[-1].words, cancel)
             jobs = [replace(job, words=f"{earlier[-1].words} {words}"[-_MOST_READ:]) for job in jobs]
         jobs = [replace(job, kind="cannot", mode=UNCLEAR) if job.kind == "more" else job for job in jobs]
+        if jobs[0].kind in _TO_SOMEBODY and pattern("other_channel").match(words):
+            jobs[0] = replace(jobs[0], kind="cannot", mode="mail")
         if IBAN.search(words) and any(job.kind == "pay" for job in jobs):
             raise not_a_payment()  # the model's quotation could leave out a word of it
         if jobs[0].kind in ("cannot", "tool") and (tools := [*named] or self._tools_meant(words, cancel)):
@@ -129,7 +131,8 @@ def _joined(jobs: list[AskedJob], earlier: Sequence[AskedJob]) -> list[AskedJob]
 
 
 def _mail_named_by(job: AskedJob) -> str:
-    if job.kind in _TO_SOMEBODY:
+    """Empty after sending something, where "it" may be the thing or the reader's mail."""
+    if job.kind in _TO_SOMEBODY and job.kind != "send":
         return " ".join([*job.who[:1], job.about]).strip()
     return job.what if job.kind in (*_ON_A_MAIL, "pay", "invitation", "waiting") else ""
 

@@ -30,7 +30,10 @@ _SUMMARISE = "Summarise the text in at most three short sentences. Use only what
 
 def short_answer(word: WordFact, question: str, found: Found, language: str, embed: Embed | None) -> str:
     """Empty if the passage does not answer, or the model has nothing that can be trusted."""
-    about, text = found.context, found.passage.text
+    about, text, terms = found.context, found.passage.text, terms_of(question)
+    # Shown a price for something else, the model gives that.
+    if 2 * len(missing(terms, f"{about} {text}", embed)) >= max(3, len(terms)):
+        return ""
     try:
         said = (
             word(
@@ -74,11 +77,9 @@ def _around_quote(found: Found) -> str:
 
 
 def lines_that_matter(found: Found, said: str) -> str:
-    """Those with the answer's figures and names, or else the one that fits the question best."""
-    lines = found.passage.text.splitlines()
-    figures = set(re.findall(r"\d+", said))
-    having = [line for line in lines if figures and figures <= set(re.findall(r"\d+", line))]
-    return found.quote if found.quote in having else next(iter(having), found.quote or found.passage.text)
+    """The line with most of the answer's figures, or else the one that fits the question best."""
+    figures, lines = set(re.findall(r"\d+", said)), [found.quote, *found.passage.text.splitlines()]
+    return max(filter(None, lines), key=lambda line: len(figures & set(re.findall(r"\d+", line))))
 
 
 def summary(model: LanguageModel, title: str, lines: Sequence[str], cancel: threading.Event | None) -> str:

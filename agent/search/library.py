@@ -21,6 +21,7 @@ from agent.store.database import Database
 from agent.store.files import FileHit, PassageIndex
 from agent.store.own import OwnIndex
 from agent.store.passage import Answer, Passage
+from agent.text.language import detect
 from agent.text.sizes import counted
 from connectors.documents.sections import MAX_CHARACTERS, Section
 from connectors.errors import SaysoError
@@ -97,12 +98,12 @@ class Library:
         self.models.want()
         questions = list(filter(None, [question, as_typed]))
         found = [one for asked in questions if extra for one in self._finder.among(asked, extra, cancel)]
-        answer, unread = self._answer_from(question, language, found, cancel), 0
+        answer, unread = self._answer_from(question, as_typed, language, found, cancel), 0
         if not answer:
             unread = self.catch_up(cancel)
             others = [one for asked in questions for one in self._finder.find(asked, cancel)]
             others = [one for one in others if not self._is_outdated(one.passage, question)]
-            answer = self._answer_from(question, language, others, cancel)
+            answer = self._answer_from(question, as_typed, language, others, cancel)
             found = found or [one for one in others if _is_close(one)]
         if not answer and found:
             closest = _alike(_best_first(found))[:2]
@@ -166,7 +167,12 @@ class Library:
         return [Passage(one.text, title, {}) for one in pieces([Section(text)], "")]
 
     def _answer_from(
-        self, question: str, language: str, found: Sequence[Found], cancel: threading.Event | None
+        self,
+        question: str,
+        as_typed: str,
+        language: str,
+        found: Sequence[Found],
+        cancel: threading.Event | None,
     ) -> Answer | None:
         ranked = _best_first(found, _WORTH_READING)
         alike = _alike(ranked)
@@ -183,7 +189,8 @@ class Library:
             )
 
         for one in [next(latest) if one in dated else one for one in ranked][:_MOST_READ]:
-            if said := short_answer(word, question, one, language, self.models.embed(cancel)):
+            asked = as_typed if as_typed and detect(one.passage.text) != "en" else question
+            if said := short_answer(word, asked, one, language, self.models.embed(cancel)):
                 # Files have no such order, so one that fits alike and has other figures is shown too.
                 figures = set(re.findall(r"\d+", said))
                 rivals = [
@@ -219,8 +226,8 @@ def _disagrees(line: str, figures: set[str]) -> bool:
 
 
 def _is_close(found: Found) -> bool:
-    """A mail that only asks the same has no line to show but its greeting."""
-    return found.passage.score >= PLAUSIBLE and not found.quote.endswith(",")
+    """A mail that only asks the same has no line to show but its greeting or signature."""
+    return found.passage.score >= PLAUSIBLE and bool(re.search(r"\d|[.!]$", found.quote))
 
 
 def _alike(ranked: Sequence[Found]) -> list[Found]:

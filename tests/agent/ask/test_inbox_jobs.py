@@ -135,3 +135,14 @@ def test_a_file_for_one_person_does_not_go_to_those_they_copied(inbox, core):
     shown = details(core, item)
     assert (shown["subject"], shown["to"], shown["cc"]) == ("Re: Contract", [ADDRESSES["maya"]], [])
     assert shown["attachments"] == ["contract-signed.txt"]
+
+
+def test_nothing_is_put_away_after_a_job_that_failed(inbox, core):
+    result = take(core, "forward olgas to maya, archive bens", "forward: maya | olgas\narchive: bens")
+    assert (result.problems[-1], len(subjects(core))) == ("So I have put no mail away.", 3)
+
+
+def test_a_mail_is_found_by_its_language(inbox, core):
+    inbox.receive("Nous avons vu le film et il est très beau.", sender="Luc <luc@a.example>", subject="Merci")
+    core.syncer.sync(inbox.account)
+    assert take(core, "archive the french mail", "archive: french mail").text == "Archived “Merci”."

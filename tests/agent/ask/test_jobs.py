@@ -153,6 +153,12 @@ def test_a_typed_name_that_may_hold_a_reference_is_asked_about(core):
     assert (shown["payee"], shown["amount"], shown["reference"] or "") == ("Homes for Dogs", "1200.00", "")
 
 
+def test_a_short_german_weekday_is_not_passed_over(core):
+    assert (
+        "for Thursday" in take(core, "erinner mich do 16 uhr an den zug", "de remind: do 16 uhr | zug").text
+    )
+
+
 def test_a_reminder_comes_once_and_can_be_put_off(core, pass_time):
     def due():
         core.reminders.raise_due()
@@ -184,6 +190,7 @@ def test_a_tool_gets_only_what_the_person_said(core):
     ("words", "plan", "said"),
     [
         ("ring Ben", "en cannot mail", "I can't do that. I can draft a mail instead."),
+        ("text Ben I am late", "en tell: Ben | I am late", "I can't do that. I can draft a mail instead."),
         ("buch einen Flug", "de cannot remind", "Das kann ich nicht. Ich kann dich daran erinnern."),
         ("Ben should hear", "en tell: Ben | I quit", "I did not understand that. Please put it another way."),
         ("don't tell Ben I quit", "en tell: Ben | I quit", "All right. I have changed nothing."),

@@ -73,6 +73,13 @@ def test_two_sources_that_fit_alike_are_both_shown(core, files):
     assert "£900" in answer.text and "£950" in answer.text
 
 
+def test_a_price_for_something_else_is_no_answer(core):
+    use_model(core, ScriptedModel("The rent is £1,140 a month."))
+    given = core.library.read_text(LEASE, "lease.txt")
+    text = core.library.answer("How much is the boiler repair estimate a month?", extra=given).text
+    assert text.startswith(UNSURE)
+
+
 def test_a_later_mail_beats_an_earlier_one(core):
     use_model(
         core, ScriptedModel(lambda turns: re.search(r"The fitting is on \d+ May.", turns[-1].content)[0])
