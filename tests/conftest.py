@@ -1,6 +1,7 @@
 import os
 import shutil
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 
@@ -47,11 +48,12 @@ def core(tmp_path, new_home):
 
 
 @pytest.fixture
-def pass_time(monkeypatch):
+def pass_time():
     """Moves the agent's clock on: pass_time(minutes=16)."""
     real, ahead = clock.now, [timedelta()]
-    monkeypatch.setattr(clock, "now", lambda: real() + sum(ahead, timedelta()))
-    return lambda **span: ahead.append(timedelta(**span))
+    # Not `monkeypatch`, which is undone last and would put back the clock of another fixture.
+    with mock.patch.object(clock, "now", lambda: real() + sum(ahead, timedelta())):
+        yield lambda **span: ahead.append(timedelta(**span))
 
 
 @pytest.fixture
