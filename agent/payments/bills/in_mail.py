@@ -22,6 +22,7 @@ from agent.payments.bills.receipts import sender_is_forged
 from agent.payments.bills.searches import Searches, explained
 from agent.payments.reading.bill import Own
 from agent.payments.reading.reader import BillReader
+from agent.payments.reading.second_reader import Second
 from agent.policy.policy import Policy
 from agent.runs.scheduler import Scheduler
 from agent.store.bills import BillSearch, StoredBill
@@ -206,7 +207,7 @@ class MailFinder:
         ocr = bool(job and mail.attachments) and not self._policy.reason_to_wait()
         reader, cancel = (self._slow_reader, job.cancel) if job else (bills.reader, None)
         # The model takes seconds for a bill: too long for years of history, or to keep the inbox waiting.
-        second = None if is_old else bills.second_reader.opinion
+        second: Second | None = None if is_old else bills.second_reader.opinion
         if second and not job and bills.second_reader.ready():
             second = _leave_to_the_job
         contents = contents_of(mail, reader, own, ocr=ocr, second=second, cancel=cancel)

@@ -77,7 +77,7 @@ def _weigh_amount(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
     if picked and ours is not None and picked.value == abs(ours):
         return
     was_sure = ours is not None and "unsure_amount" not in reading.objections
-    is_nothing = was_sure and ours <= 0 and opinion.standing != "unpaid"
+    is_nothing = was_sure and (ours or 0) <= 0 and opinion.standing != "unpaid"
     if is_nothing or (ours is not None and reading.objections & _NOT_OWED):
         return
     reading.objections.add("unsure_amount")
