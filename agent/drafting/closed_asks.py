@@ -14,6 +14,7 @@ YES, NO = "Yes", "No"
 _FIXED_LABELS = {"yes_no": [YES, NO], "file": [YES, NO], "acknowledge": [YES]}
 _LONGEST_ASK = 400
 _LONGEST_BEFORE = 240
+_LONGEST_BARE_ASK = 3
 _TEMPERATURES = (0.0, 0.6)
 
 
@@ -39,6 +40,9 @@ def answers_to(
     language = "en" if language == UNKNOWN else language
     if kind not in CLOSED_KINDS or not model.speaks(language):
         return []
+    # Shown another question, the model answers that one. Only a bare "Which?" needs it.
+    if before.rstrip().endswith("?") and (kind in _FIXED_LABELS or len(ask.split()) > _LONGEST_BARE_ASK):
+        before = ""
     before, ask = ending(before, _LONGEST_BEFORE), ending(ask, _LONGEST_ASK)
     prompt, theirs = answers_prompt(kind, before, ask, language), f"{before} {ask}"
     for temperature in _TEMPERATURES:

@@ -86,7 +86,7 @@ class Answer:
             raise Unavailable("The model's answer broke off.", "Try again.")
         mean = fmean(self._logprobs) if self._logprobs else None
         return Completion(
-            "".join(self._pieces), mean, cut_off=self._finish_reason == "length", tokens=self._tokens
+            "".join(self._pieces), mean, cut_off=self._finish_reason == "length", tokens=tuple(self._tokens)
         )
 
     def _note_rival(self, tokens: Sequence[dict[str, Any]]) -> None:

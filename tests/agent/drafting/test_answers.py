@@ -20,6 +20,21 @@ def test_each_answer_has_its_label():
 
 
 @pytest.mark.parametrize(
+    ("kind", "before", "ask", "is_shown"),
+    [
+        ("yes_no", "What is your rate?", "Can you come?", False),
+        ("choice", "What is your rate?", "Do you want oak or pine?", False),
+        ("choice", "Oak or pine?", "Your call.", True),
+        ("yes_no", "The tyres are worn.", "Shall I replace them?", True),
+    ],
+)
+def test_another_question_is_not_shown_as_the_lead_up(kind, before, ask, is_shown):
+    model = ScriptedModel("")
+    answers_to(model, kind, before, ask, language="en")
+    assert (before in model.calls[0][-1].content) == is_shown
+
+
+@pytest.mark.parametrize(
     ("kind", "said"),
     [
         ("yes_no", "Yes = Yes, please."),

@@ -4,7 +4,7 @@ import pytest
 
 from connectors.errors import Cancelled, SaysoError, Unavailable
 from connectors.models import trial
-from connectors.models.base import PromptTooLong, Turn
+from connectors.models.base import Completion, PromptTooLong, Turn
 from connectors.models.endpoint import ConsentNeeded, Endpoint, base_url, destination
 
 
@@ -56,7 +56,7 @@ def test_streams_past_proxy_variables(web_server, monkeypatch):
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     pieces = []
-    assert ask(server.url, on_text=pieces.append) == ("Grüß dich", None, True)
+    assert ask(server.url, on_text=pieces.append) == Completion("Grüß dich", None, True)
     assert pieces == ["Grüß", " dich"] and not proxy.requests
     [request] = server.requests
     assert (request.path, request.headers["Authorization"]) == ("/v1/chat/completions", "Bearer key")
