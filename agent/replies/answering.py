@@ -15,10 +15,11 @@ from agent.replies.looking_up import PRIVATE, Found, LookUp
 from agent.replies.rows import LATER, Option, Row
 from agent.search.terms import terms_of
 from agent.sorting.asks import Asked
+from agent.text.phrases import LANGUAGES, pattern
 from agent.text.reply_phrases import cue, phrase
 from agent.text.secrets import gives_secret, is_private
 from agent.text.values import values_in
-from agent.text.words import GAP
+from agent.text.words import GAP, straight
 from connectors.mail.message import Mail
 from connectors.models.base import LanguageModel
 
@@ -65,7 +66,10 @@ class Answering:
             thanks = Option("Say hello", self._say("introduced", first_name(self._mail.sender.name)))
             found[0] = replace(found[0], options=[thanks, *found[0].options])
         later = Option(LATER, self._say("later" if len(found) == 1 else "rest_later"))
-        return [replace(row, options=[*row.options, later]) for row in found]
+        # The first key is pressed by habit, so what is private always comes after this one.
+        return [
+            replace(row, options=sorted([*row.options, later], key=lambda one: one.private)) for row in found
+        ]
 
     def from_notes(self, theirs: str, notes: str, source: str) -> Option:
         if not self._model:
@@ -86,7 +90,7 @@ class Answering:
         guided = self._by_guideline(ask)
         if guided.sure:
             return replace(row, options=guided.options, chosen=guided.options[0])
-        if ask.kind == "acknowledge":
+        if ask.kind == "acknowledge" and not is_private(ask.text):
             # In fixed words, so that a misread ask cannot come out as a yes.
             received = Option("Thanks", self._say("received"))
             return replace(row, options=[received], chosen=received)
@@ -126,9 +130,11 @@ class Answering:
             return found if found.options or found.aside else self._file_to_offer(ask)
         if ask.kind == "time" or self._names_a_time(ask):
             return Found([])
-        found = look_up.fact(ask.text, worder, at_least=_LIKELY)
         # A file or an old mail can say whether the person is insured. It cannot agree to anything.
-        if ask.kind == "yes_no" and not self._asks_to_decide(ask) and found.options:
+        if self._asks_to_decide(ask):
+            return self._file_to_offer(ask)
+        found = look_up.fact(ask.text, worder, at_least=_LIKELY)
+        if ask.kind == "yes_no" and found.options:
             return found
         return found._replace(sure=False) if found.options else self._file_to_offer(ask)
 
@@ -145,7 +151,10 @@ class Answering:
         option, fits = self._worded_guideline(ask, match)
         if not option:
             return Found([])
-        option = replace(option, score=match.score)
+        option, saved = replace(option, score=match.score), match.guidance.answer
+        if _says_no(saved) != _says_no(option.sentence):
+            # The model can turn a no into a yes. The person's own words are offered instead.
+            option, fits = Option(saved, saved, option.source, notes=saved, doubts=[saved]), False
         if is_private(ask.text) or gives_secret(option.sentence):
             return Found([replace(option, label=f"Answer from {option.source}", private=True)], aside=PRIVATE)
         # A remembered answer is for its sender, and not for whoever they put in copy or Reply-To.
@@ -198,3 +207,8 @@ class Answering:
 
     def _say(self, name: str, filled_with: str = "") -> str:
         return phrase(name, self._language, self._voice.formal, filled_with)
+
+
+def _says_no(text: str) -> bool:
+    """In any language, since a guideline need not be in the mail's."""
+    return any(pattern(language, "negation").search(straight(text)) for language in LANGUAGES)

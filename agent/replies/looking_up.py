@@ -7,11 +7,14 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
+from agent.base import clock
 from agent.replies.audience import Audience
 from agent.replies.rows import Option
 from agent.search.own import Fact, OwnFile, OwnSources
+from agent.text.language import detect
 from agent.text.reply_phrases import cue
 from agent.text.secrets import gives_secret, is_private, mentions_password
+from agent.text.values import values_in
 from agent.text.words import capitalised, words
 from connectors.mail.message import Address, Mail
 
@@ -25,6 +28,7 @@ _WORTH_OFFERING, _CLEAR_FILE, _CLEAR_LEAD = 0.45, 0.65, 0.1
 _MOST_READ = 3
 _A_RIVAL = 0.5
 _CLEARLY_NEWER = timedelta(days=60)
+_PRICES_LAST = timedelta(days=365)
 _SEVERAL = 2
 _FIGURE = re.compile(r"\d(?:[\d.,]*\d)?")
 PRIVATE = "This is private. Make sure who is asking before you give it."
@@ -65,7 +69,10 @@ class LookUp:
         facts = [
             fact
             for fact in self._own.facts(ask, self._cancel)
-            if fact.score >= at_least and fact.line and not mentions_password(f"{fact.title}\n{fact.text}")
+            if fact.score >= at_least
+            and fact.line
+            and not fact.line.endswith(",")
+            and not mentions_password(f"{fact.title}\n{fact.text}")
         ]
         facts = sorted(map(self._weighed, facts), key=lambda fact: -fact.score)
         if not word:
@@ -80,6 +87,8 @@ class LookUp:
             return Found(options, aside=PRIVATE)
         if rivals:
             return Found(options, aside="Your sources disagree.")
+        if not best.file and _is_old_price(best, sentence):
+            return Found(options, aside="This is from a mail of more than a year ago.")
         if best.score < _CLEAR_FACT:
             return Found(options)
         given = self._own.told(_distinctive(sentence))
@@ -92,7 +101,9 @@ class LookUp:
         about = f"{self._mail.subject} {self._mail.sender.name}"
         files = self._own.files(ask, about, self._me.name, self._cancel)[:3]
         files = [file for file in files if file.score >= (_CLEAR_FILE if clearly else _WORTH_OFFERING)]
-        files = [file for file in files if not mentions_password(file.name)]
+        files = [
+            file for file in files if not mentions_password(f"{file.name}\n{self._own.text_of(file.source)}")
+        ]
         if not files:
             return Found([], aside=PRIVATE if is_private(ask) else "")
         best, *rivals = files = [file for file in files if file.score >= files[0].score - _CLEAR_LEAD]
@@ -123,7 +134,7 @@ class LookUp:
         is_no_news = _to_several(given) or self._audience.addresses <= frozenset().union(*given)
         # An attachment's text is not at hand, so it counts as private unless it is no news.
         text = self._own.text_of(file.source)
-        return mentions_password(text) or (not is_no_news and (is_private(text) or "key" in file.source))
+        return not is_no_news and (is_private(text) or "key" in file.source)
 
     def _is_somebody_elses(self, file: OwnFile) -> bool:
         """By a correspondent's surname in its name."""
@@ -149,6 +160,11 @@ def _worded(facts: list[Fact], ask: str, word: WordFact) -> list[tuple[Fact, str
                 return found[:1]
             return [newer] if newer[0].dated - older[0].dated > _CLEARLY_NEWER else [newer, older]
     return found
+
+
+def _is_old_price(fact: Fact, sentence: str) -> bool:
+    is_price = any(value.is_money for value in values_in(sentence, detect(sentence)))
+    return is_price and clock.now() - fact.dated > _PRICES_LAST
 
 
 def _without_false_yes(sentence: str, ask: str) -> str:

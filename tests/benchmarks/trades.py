@@ -85,5 +85,5 @@ def describe(draft):
         if row.chosen:
             lines.append(f"      = {row.chosen.sentence} {row.chosen.attaches} ({row.chosen.source})")
         else:
-            lines += [f"      {n} {one.label}: {one.sentence}" for n, one in enumerate(row.options[:-1], 1)]
+            lines += [f"      {n} {one.label}: {one.sentence}" for n, one in enumerate(row.options, 1)]
     return "\n".join(lines)

@@ -1,9 +1,10 @@
 import pytest
 
 from agent.text.secrets import gives_secret
+from tests.servers.model import ScriptedModel
 from tests.support.commands import call
 from tests.support.gate import carry_out
-from tests.support.mail import parsed
+from tests.support.mail import parsed, use_model
 from tests.support.replies import NO, STRANGER, YES
 
 COST = ("fact", "What does a poster cost?")
@@ -73,6 +74,7 @@ def test_no_secret_is_filled_in_or_shown_as_a_choice_even_for_someone_known(desk
     assert (draft.text, draft.files) == ("", ())
     assert not any(gives_secret(one.label) for one in draft.rows[0].options if not one.source)
     assert all(one.private for one in draft.rows[0].options if one.source)
+    assert not draft.rows[0].options[0].private
 
 
 def test_a_guideline_never_fills_in_a_secret(desk):
@@ -117,6 +119,22 @@ def test_the_newer_source_wins_and_two_of_an_age_become_a_choice(desk, file_age,
         assert row.chosen.sentence == f"A poster costs {said} euros."
     else:
         assert (row.chosen, [one.label[15:18] for one in row.options[:2]]) == (None, ["480", "420"])
+
+
+def test_a_price_from_a_mail_of_years_ago_is_only_offered(desk):
+    desk.wrote(POSTER, days_ago=900)
+    [row] = desk.draft(desk.ask(COST)).rows
+    assert (row.chosen, row.options[0].sentence) == (None, POSTER)
+
+
+@pytest.mark.parametrize(
+    ("worded", "filled"), [("Yes, gladly.", False), ("Sorry, I do not allow that.", True)]
+)
+def test_a_guideline_that_says_no_is_never_filled_in_as_a_yes(desk, worded, filled):
+    desk.core.knowledge.save("May my drawings be used to train models?", "No, whatever the fee.")
+    use_model(desk.core, ScriptedModel(worded))
+    draft = desk.draft(desk.ask(("yes_no", "Would you license drawings to train our models?")))
+    assert draft.text == (worded if filled else "")
 
 
 def test_an_old_yes_decides_nothing(desk):
