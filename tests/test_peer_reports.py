@@ -12,6 +12,7 @@ from agent.store.tables import State
 from connectors.errors import SaysoError
 from connectors.secrets import Secrets
 from tests.servers.model import ScriptedModel
+from tests.support.accounts import propose_mail
 from tests.support.gate import NoteKind, carry_out, note, say_yes
 from tests.support.mail import parsed, use_model
 
@@ -90,11 +91,10 @@ def test_a_question_does_not_hang_for_ever(office, pass_time, notices):
 
 
 def test_a_waiting_approval_and_a_failure_are_announced(office, notices):
-    office.receive("Hi Robin,\n\nHere are the photos from the shoot.\n\nMaya")
-    [item] = office.work()
-    assert notices[-1].review and notices[-1].body == item.title
+    action = office.core.gate.get(propose_mail(office.core))
+    assert notices[-1].review and notices[-1].body == action.summary
     office.smtp.faults["rcpt"] = "550 No such user"
-    carry_out(office.core.gate, item.id)
+    carry_out(office.core.gate, action.id)
     assert (notices[-1].title, notices[-1].urgent) == ("Not sent", True)
 
 

@@ -6,14 +6,28 @@ import signal
 from contextlib import contextmanager
 
 from agent.app.core import Core
+from agent.base import clock
 from agent.gate.executor import Executor
 from agent.store.tables import State
+from agent.text.spoken_times import TIME_LANGUAGES, spoken_times
 from connectors.secrets import Secrets
 from tests.servers.dovecot import PASSWORD
 from tests.servers.model import ScriptedModel
 from tests.support.gate import say_yes
 from tests.support.mail import Office, use_model
 from tests.support.triage import without_embedder
+
+# One fork server serves every test, and only the first to start it says what it loads.
+PRELOADED = [
+    "tests.support.lifecycle",
+    "tests.support.transfer_lifecycle",
+    "connectors.mail.smtp",
+    "connectors.banks.fints",
+]
+MAIL = "Can we meet on Thursday?"
+# Compiling these patterns takes a second, which each of some ninety processes would spend again.
+for language in TIME_LANGUAGES:
+    spoken_times(MAIL, clock.now(), language)
 
 
 def live(home, die_at=None):

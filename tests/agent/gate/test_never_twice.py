@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import shutil
 import sys
 
 import pytest
@@ -15,14 +16,14 @@ from connectors.secrets import Secrets
 from tests.servers.dovecot import HOST, PASSWORD
 from tests.servers.smtp import CUT
 from tests.support.gate import carry_out
-from tests.support.lifecycle import live
+from tests.support.lifecycle import MAIL, PRELOADED, live
 from tests.support.mail import letter
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a fork server")
-def test_a_kill_at_any_step_doubles_nothing_and_loses_nothing(tmp_path, dovecot, smtp_server):
+def test_a_kill_at_any_step_doubles_nothing_and_loses_nothing(tmp_path, new_home, dovecot, smtp_server):
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["tests.support.lifecycle", "connectors.mail.smtp"])
+    processes.set_forkserver_preload(PRELOADED)
 
     def run(*arguments):
         process = processes.Process(target=live, args=arguments)
@@ -32,11 +33,11 @@ def test_a_kill_at_any_step_doubles_nothing_and_loses_nothing(tmp_path, dovecot,
 
     endings = []
     for point in itertools.count():
-        home, user = tmp_path / str(point), dovecot.add_user()
+        home, user = shutil.copytree(new_home, tmp_path / str(point)), dovecot.add_user()
         core = Core(home, Secrets(use_keyring=False))
         servers = {"imap": (HOST, dovecot.tls_port), "smtp": (HOST, smtp_server.tls_port)}
         core.accounts.add(user.address, PASSWORD, name="Robin", ca_pem=dovecot.ca_pem, **servers)
-        dovecot.deliver(user, letter(user.address, "Can we meet on Thursday?"))
+        dovecot.deliver(user, letter(user.address, MAIL))
         first_life = run(home, point)
         assert first_life in (0, -9)
         assert run(home) == 0

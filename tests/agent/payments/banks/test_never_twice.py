@@ -15,6 +15,7 @@ from connectors.secrets import Secrets
 from tests.servers.bank import CUT, PIN, TAN
 from tests.support.banks import add_bill, add_login, queue_transfer
 from tests.support.gate import say_yes
+from tests.support.lifecycle import PRELOADED
 from tests.support.transfer_lifecycle import live
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a fork server")
@@ -34,7 +35,7 @@ def approved(core, bank):
 def run(bank, home, pin, answers, die_at=None):
     """Returns whether it was killed."""
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["tests.support.transfer_lifecycle", "connectors.banks.fints"])
+    processes.set_forkserver_preload(PRELOADED)
     ours, theirs = processes.Pipe()
     process, points = processes.Process(target=live, args=(home, pin, answers, theirs)), itertools.count()
 
