@@ -49,7 +49,7 @@ def test_the_report_has_the_end_of_the_log_but_not_the_users_folder(tmp_path, br
 
 def test_diagnostics_show_the_results_and_save_them(qtbot, ui, broken_libraries, tmp_path, monkeypatch):
     menu = ui.main_window.help
-    menu.actions()[0].trigger()
+    next(action for action in menu.actions() if action.text() == "&Diagnostics…").trigger()
     window = menu.diagnostics
     assert not find_button(window, "Save a report…").isEnabled()
     qtbot.waitUntil(lambda: "Failed: PDF, QR." in text_on(window), timeout=60_000)
