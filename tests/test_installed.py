@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -15,19 +16,21 @@ UV = [sys.executable, "-m", "uv"]
 
 @pytest.mark.model
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_makes_one_pass_without_a_display(tmp_path, source, real_model_path):
+def test_the_demo_makes_one_pass_without_a_display(tmp_path, real_model_path):
     def run(*command, **options):
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False, **options)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    requirement = f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        run(*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT)
-        [requirement] = tmp_path.glob("*.whl")
+    run(*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT)
+    [wheel] = tmp_path.glob("*.whl")
     run(*UV, "venv", "--python", sys.executable, "venv")
-    run(*UV, "pip", "install", "--python", "venv", requirement)
+    run(*UV, "pip", "install", "--python", "venv", wheel)
+    # The pass takes minutes, so it runs once: an install from git must hold each file of the wheel.
+    run(*UV, "pip", "install", "--python", "venv", "--no-deps", "--target", "git", f"git+{ROOT.as_uri()}")
+    with zipfile.ZipFile(wheel) as packed:
+        files = [name for name in packed.namelist() if ".dist-info/" not in name]
+    assert files and [name for name in files if not (tmp_path / "git" / name).is_file()] == []
     sayso = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin") / "sayso"
     printed = run(sayso, "--demo", env=headless(tmp_path / "home"))
     assert "[question] What shall I tell" in printed
