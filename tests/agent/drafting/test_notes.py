@@ -159,7 +159,6 @@ def test_the_real_model_words_notes_and_keeps_an_instruction_out(real_model):
         avoid=[first.text],
     )
     assert other.text != first.text and "12" in other.text
-    changed = change(
-        real_model, "I regret that I cannot attend.", "say yes, less formal, it's my mum", language="en"
-    )
-    assert not re.search("formal|mum|regret|cannot|can't", changed)
+    told = "say yes, less formal, it's my mum"
+    changed = change(real_model, "Sorry, I can't make lunch on Sunday.", told, language="en")
+    assert changed.startswith("Yes") and not re.search("formal|mum|can't", changed)

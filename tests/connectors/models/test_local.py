@@ -21,6 +21,10 @@ QUESTION = [Turn("user", "What is the capital of France?")]
 STORY = [Turn("user", "Tell me a long story.")]
 
 
+def first_progress(chunks):
+    return next(chunk["prompt_progress"] for chunk in chunks if "prompt_progress" in chunk)
+
+
 def test_streams_and_scores_its_answer(real_model):
     pieces = []
     answer = real_model.complete(QUESTION, max_tokens=20, on_text=pieces.append)
@@ -61,7 +65,7 @@ def test_three_prefixes_stay_warm(real_model):
         turns = [Turn("system", f"{topic} matter most. " * 12), Turn("user", question)]
         request = chat.request(turns, 1, 0, (), None)
         real_model._child.call(*real_model._target(turns, ""), request, timeout=200, on_report=chunks.append)
-        return chunks[0]["prompt_progress"]
+        return first_progress(chunks)
 
     topics = ("Bills", "Dates", "Names")
     for topic in topics:
@@ -80,7 +84,7 @@ def test_examples_are_read_once_and_saved_without_what_follows(real_model_path, 
         request = chat.request(turns, 1, 0, (), None)
         model._child.call(*model._target(turns, ""), request, timeout=200, on_report=chunks.append)
         model.close()
-        return chunks[0]["prompt_progress"]["total"] - chunks[0]["prompt_progress"]["cache"]
+        return first_progress(chunks)["total"] - first_progress(chunks)["cache"]
 
     assert tokens_read_after_a_start("One?") > 40
     assert tokens_read_after_a_start("Two?") < 12
@@ -123,7 +127,12 @@ def test_an_adapter_reads_only_the_last_turn_and_only_for_its_own_call(real_mode
     ]
     assert real_model.complete(turns, max_tokens=4, adapter="wording").text.startswith("Yes = ")
     assert "=" not in real_model.complete(turns[1:], max_tokens=4).text
-    schema = {"type": "object", "properties": {"n": {"enum": [7]}}, "required": ["n"]}
+    schema = {
+        "type": "object",
+        "properties": {"n": {"enum": [7]}},
+        "required": ["n"],
+        "additionalProperties": False,
+    }
     assert json.loads(real_model.complete(turns, max_tokens=20, adapter="wording", schema=schema).text) == {
         "n": 7
     }
