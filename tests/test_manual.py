@@ -30,13 +30,15 @@ def test_each_example_runs_on_the_demo(tmp_path, monkeypatch, real_model_path):
     lease = b"The lease for Alder Row ends on 30 June 2028. You must give three months' notice."
     mail = letter("nora@lindqvist-design.example", "Can you come on Friday?")
     fill(tmp_path, {"Documents/lease.txt": lease, "mail.eml": mail, "invoice.pdf": invoice_pdf()})
+    fill(tmp_path, {"Documents/work.ics": b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nEND:VCALENDAR\r\n"})
     monkeypatch.chdir(tmp_path)
     with Session(tmp_path / "home", demo=True) as session:
         call(session.core, "sync")
         for words in examples():
             words = [word.replace("~", str(tmp_path)) for word in words]
-            # Windows and the self-test have tests of their own.
-            if parser().parse_args(words).handler and words not in (["ask"], ["review"], ["mcp"]):
+            # Windows, the self-test and calendar servers have tests of their own.
+            is_local = parser().parse_args(words).handler and not any("://" in word for word in words)
+            if is_local and words not in (["ask"], ["review"], ["mcp"]):
                 assert call(session.core, *words, body="Here they are.")[1] == [], words
 
 
