@@ -17,7 +17,7 @@ from agent.mailbox.originals import Originals
 from agent.mailbox.sending import MailKind
 from agent.replies.letters import Letters, context_of, frame_of
 from agent.replies.reply import Replies
-from agent.replies.rows import Frame, Option, Row, rows_from, text_of
+from agent.replies.rows import Frame, Option, Row, answers, rows_from, text_of
 from agent.runs.questions import Questions
 from agent.runs.runner import Runner
 from agent.store.tables import Question, QuestionState, State
@@ -167,6 +167,8 @@ class Drafts:
         """Takes the run from its question to the gate, which needs no model. Returns the action's id."""
         assert draft.question and draft.question.run_id and draft.source
         run_id, key = draft.question.run_id, draft.source["key"]
+        own_words = [one for one in answers(draft.rows) if one.notes]
+        self._replies.hand_in(run_id, draft.fields["body"], [*own_words, *draft.loose])
         try:
             picks = [row.chosen for row in draft.rows if row.by_person and row.chosen in row.options]
             offered = [choice["value"] for choice in draft.question.choices]

@@ -84,6 +84,13 @@ class Replies:
         values |= {"given": [asdict(option) for option in given], "pasted": pasted}
         return runner.start(SKILL, name, f"Reply to {_who(mail)}", values, urgent=True)
 
+    def hand_in(self, run_id: int, body: str, wording: Sequence[Option]) -> None:
+        """What the person has on screen becomes the run's draft, so that no emptier one is ever queued."""
+        written = {"body": body, "loose": [asdict(option) for option in wording], "remarks": []}
+        with self._database.write() as session:
+            run = session.get_one(Run, run_id)
+            run.input = run.input | {"written": written}
+
     def prepared(self, run_id: int) -> Prepared | None:
         """What this run found, before the person had a say. None if it is no reply, or not that far."""
         query = select(Step).join(Run).where(Run.id == run_id, Run.skill == SKILL, Step.name == _ASKS)
@@ -188,6 +195,8 @@ class ReplyRun:
         )
 
     def _draft(self, reply: Addressed, rows: list[Row], notes: str) -> dict[str, Any]:
+        if "written" in self._given and not self._steps.run.branch_of:
+            return dict(self._given["written"])
         steps, frame, loose, remarks = self._steps, reply.frame, list[Option](), list[str]()
         loose += [Option(**one) for one in self._given.get("given", [])]
         model = self._models.get(urgent=steps.run.urgent)

@@ -44,6 +44,11 @@ def test_what_was_typed_stays_when_an_answer_changes_and_not_answered_goes_when_
     assert remarks_on(desk.core.drafts.save(draft).rows) == []
 
 
+def test_typed_words_are_in_the_first_version_that_is_queued(desk):
+    saved = desk.core.drafts.save(desk.draft(desk.ask(WHY)).with_text("A long thought."))
+    assert (saved.review.action.version, saved.text) == (1, "A long thought.")
+
+
 def test_a_bad_address_leaves_the_question_open(desk):
     draft = pick(desk.draft(desk.ask(START)), 0, 0)
     with pytest.raises(SaysoError):
