@@ -218,7 +218,6 @@ class ReviewDialog(QDialog):
         if found.drill and found.name:
             page = DrillPage(parts, found.drill)
             page.decided.connect(partial(self._reveal, found.drill, found.name))
-            in_background(self, partial(parts.drills.shown, found.drill))
             return page
         if found.draft:
             writes = found.target.writes

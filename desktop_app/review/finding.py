@@ -81,6 +81,8 @@ def find(parts: ReviewParts, target: Target, later: Collection[str]) -> Found:
     review = parts.gate.review(int(name[1:]), freshen=is_new)
     if review.kind.name == "mail" and review.view.fields and review.action.state == State.WAITING:
         drill = parts.drills.before(review) if is_new else None
+        if drill:
+            parts.drills.shown(drill)  # before it is drawn, so that no decision can reach the log first
         return Found(target, name, review, names, drawn_from(review), seconds=seconds, drill=drill)
     changes = changes_in(parts.gate, review) if review.view.fields else []
     return Found(target, name, review, names, changes=changes, seconds=seconds)
