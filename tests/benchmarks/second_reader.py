@@ -106,7 +106,7 @@ def blind():
 
 def wrong_in(bill, wanted):
     if not bill:
-        return [] if wanted["verdict"] in ("no", "none", "not pay") else ["no bill"]
+        return [] if wanted["verdict"] in ("no", "not a bill", "not pay") else ["no bill"]
     account = "".join(filter(str.isalnum, bill.iban or bill.account or ""))
     figures = "".join(filter(str.isalnum, wanted.get("details") or ""))
     checks = {
@@ -122,7 +122,7 @@ def wrong_in(bill, wanted):
         "details": lambda _: bill.iban or not account or account[-6:] in figures,
     }
     wrong = [name for name, is_right in checks.items() if wanted.get(name) and not is_right(wanted[name])]
-    if wanted["verdict"] in ("no", "none") and bill.verdict != "no":
+    if wanted["verdict"] in ("no", "not a bill") and bill.verdict != "no":
         wrong.append("verdict")
     return wrong
 

@@ -1,4 +1,4 @@
-"""Weighs the rules' reading of a page against the model's. `pay` and `no` each need both."""
+"""Weighs the rules' reading of a page against the model's. `pay` needs both."""
 
 from typing import Any
 
@@ -20,23 +20,23 @@ _DOUBTED = {
     "receipt": "maybe_paid",
     "paid": "maybe_paid",
     "no_request": "maybe_paid",
-    "direct_debit": "maybe_debit",
 }
 _DOUBT_OF = {"already paid": "maybe_paid", "direct debit": "maybe_debit", "other": "unsure_kind"}
-_NOT_OWED = {*_DOUBTED, "credit_note", "own_invoice"}
+_NOT_OWED = {*_DOUBTED, "direct_debit", "credit_note", "own_invoice"}
 
 
 def agreed(page: PageReading, opinion: Opinion | None) -> Bill | None:
     reading = page.reading
     if opinion:
-        _weigh_standing(reading, opinion)
+        _weigh_standing(reading, opinion, page.sheet)
         _weigh_payee(reading, opinion.payee, page.own)
         _weigh_amount(reading, opinion, page.sheet)
         if opinion.due and "due" not in reading.values and opinion.due.value != reading.values.get("issued"):
             reading.note("due", *opinion.due)
     else:
         reading.objections.add("one_reader")
-        if page.sheet.pages and reading.names_an_account and not titles(page.sheet):
+        is_untitled = reading.names_an_account and not titles(page.sheet)
+        if page.sheet.pages and (reading.demands_payment or is_untitled):
             _doubt(reading, {"not_a_bill": "unsure_kind"})
     return decide([], reading, page.sheet)
 
@@ -45,13 +45,15 @@ def _doubt(reading: Reading, doubts: dict[str, str]) -> None:
     reading.objections = {doubts.get(why, why) for why in reading.objections}
 
 
-def _weigh_standing(reading: Reading, opinion: Opinion) -> None:
+def _weigh_standing(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
     if opinion.standing != "unpaid":
         reading.objections.add(_DOUBT_OF[opinion.standing])
     elif opinion.amount and opinion.amount.value:
-        # That there is no account to pay to bears out an announced debit, as the model would.
-        is_collected = "direct_debit" in reading.objections and not reading.names_an_account
-        _doubt(reading, {} if is_collected else _DOUBTED | {"not_a_bill": "unsure_kind"})
+        # The model leans to "unpaid", so the page must bear it out. Against an announced debit, nothing does.
+        if reading.demands_payment:
+            _doubt(reading, _DOUBTED)
+        if reading.demands_payment or not titles(sheet):
+            _doubt(reading, {"not_a_bill": "unsure_kind"})
 
 
 def _weigh_payee(reading: Reading, picked: Candidate[str] | None, own: Own) -> None:

@@ -25,7 +25,10 @@ def for_second_reading(
     """None for what neither reader could take for a bill."""
     is_doubted = "not_a_bill" in reading.objections
     # The rules know few languages, so a page with no title that they know may still be a bill.
-    if is_doubted and not reading.names_an_account and (not sheet.pages or titles(sheet)):
+    may_be_owed = reading.names_an_account or bool(
+        sheet.pages and (reading.demands_payment or not titles(sheet))
+    )
+    if is_doubted and not may_be_owed:
         return None
     excerpt = excerpt_of(sheet, own, month_first(reading), sender, subject)
     if is_doubted and not (excerpt.sums and (excerpt.dates or reading.names_an_account)):

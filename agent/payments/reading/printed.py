@@ -58,6 +58,8 @@ def read_printed(sheet: Sheet, own: Own, sender: Address | None = None, subject:
     for name, found in (("issued", terms.issued), ("due", terms.due()), ("discount", discount)):
         if found:
             reading.note(name, found.value, sheet.place(found.start, found.end))
+    is_urged = "due" in values or says("transfer_request", sheet.prose)
+    reading.demands_payment = is_urged and any(each.kind == "due" and each.value > 0 for each in sums)
     phones = words("phone", _PHONE).findall(sheet.folded)
     values["phones"] = tuple(dict.fromkeys(phones))[:5]
     return reading

@@ -17,6 +17,8 @@ class Reading:
     ibans: list[str] = field(default_factory=list)
     account_start: int | None = None
     names_payers_account: bool = False
+    demands_payment: bool = False
+    """It labels a sum as due, and names a day or asks for a transfer."""
     payee_holds_account: bool = False
     rival_places: dict[str, Place] = field(default_factory=dict)
     rivals: dict[str, list[str]] = field(default_factory=dict)

@@ -58,10 +58,21 @@ def test_the_model_alone_puts_no_bill_away(status, why):
 
 
 def test_the_rules_alone_put_no_bill_away():
-    lines = [*INVOICE[:5], "Paid in full by card."]
+    lines = [*INVOICE[:5], "Due date: 17 March 2026", "Paid in full by card."]
     assert both(lines, status="already paid").verdict == "no"
     bill = both(lines)
     assert (bill.verdict, bill.why, bill.amount) == ("review", "maybe_paid", 480)
+
+
+def test_the_model_alone_makes_no_bill_of_a_debit_a_receipt_or_a_quote():
+    assert both([*INVOICE[:5], "The amount will be debited.", INVOICE[6]]).why == "direct_debit"
+    assert both([*INVOICE[:4], "Total: 480.00 EUR", "Paid in full by card.", INVOICE[6]]).why == "paid"
+    assert both([*INVOICE[:2], "QUOTE", "Total: 480.00 EUR", INVOICE[6]]) is None
+
+
+def test_a_statement_that_demands_a_sum_by_a_day_is_a_bill():
+    lines = [*INVOICE[:2], "STATEMENT", "Amount due: 480.00 EUR", "Due date: 17 March 2026"]
+    assert both(lines).verdict == agreed(first(lines), None).verdict == "review"
 
 
 def test_where_they_differ_both_values_are_offered_and_marked():
