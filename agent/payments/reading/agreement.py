@@ -49,9 +49,9 @@ def _weigh_standing(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
     if opinion.standing != "unpaid":
         reading.objections.add(_DOUBT_OF[opinion.standing])
     elif opinion.amount and opinion.amount.value:
-        # The model leans to "unpaid", so the page must bear it out. Against an announced debit, nothing does.
+        # The model leans to "unpaid", so the page must bear it out.
         if reading.demands_payment:
-            _doubt(reading, _DOUBTED)
+            _doubt(reading, _DOUBTED | ({"direct_debit": "maybe_debit"} if reading.names_an_account else {}))
         if reading.demands_payment or not titles(sheet):
             _doubt(reading, {"not_a_bill": "unsure_kind"})
 

@@ -62,6 +62,7 @@ def test_the_rules_alone_put_no_bill_away():
     assert both(lines, status="already paid").verdict == "no"
     bill = both(lines)
     assert (bill.verdict, bill.why, bill.amount) == ("review", "maybe_paid", 480)
+    assert both([*lines[:-1], "The amount will be debited.", INVOICE[6]]).why == "maybe_debit"
 
 
 def test_the_model_alone_makes_no_bill_of_a_debit_a_receipt_or_a_quote():
