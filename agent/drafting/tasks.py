@@ -32,15 +32,20 @@ def change_prompt(draft: str, instruction: str, language: str) -> str:
 
 def answers_prompt(kind: str, before: str, ask: str, language: str) -> str:
     """Answered with a line of `label = sentence` for each possible answer."""
-    earlier = f"{_one_line(before)}\nThey ask: " if before.strip() else ""
-    return f"Their email: {earlier}{_one_line(ask)}\n{CLOSED_KINDS[kind]} in {_name(language)}:"
+    return f"{_their_email(before, ask)}\n{CLOSED_KINDS[kind]} in {_name(language)}:"
 
 
-def fact_prompt(ask: str, passage: str, language: str) -> str:
+def fact_prompt(ask: str, passage: str, language: str, before: str = "") -> str:
+    """`passage` may hold lines of several sources, or a guideline."""
     return (
-        f"Their email: {_one_line(ask)}\nMy files: {_one_line(passage)}\n"
+        f"{_their_email(before, ask)}\nMy files: {_one_line(passage)}\n"
         f"My answer in {_name(language)}, or {NO_ANSWER}:"
     )
+
+
+def _their_email(before: str, ask: str) -> str:
+    earlier = f"{_one_line(before)}\nThey ask: " if before.strip() else ""
+    return f"Their email: {earlier}{_one_line(ask)}"
 
 
 def _one_line(text: str) -> str:

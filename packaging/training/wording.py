@@ -22,7 +22,8 @@ def _answers(language: str, kind: str, before: str, ask: str, answers: str) -> E
 
 
 def _facts(language: str, ask: str, passage: str, answer: str, mistake: str = "") -> Example:
-    return Example(tasks.fact_prompt(ask, passage, language), answer, mistake)
+    before, _, ask = ask.rpartition(" >> ")
+    return Example(tasks.fact_prompt(ask, passage, language, before), answer, mistake)
 
 
 def _read(path: Path) -> list[Example]:
