@@ -4,12 +4,14 @@ from pathlib import Path
 
 from connectors.models import bert
 
+_MOST_TOKENS = 126
+
 
 def embed(path: Path, texts: list[str]) -> list[bytes]:
     import numpy as np  # after `bert`, which limits its threads
 
     model = bert.load(path, "sorting model")
-    tokens = [model.tokenizer.encode(text.encode(errors="replace").decode()).ids for text in texts]
-    means = np.stack([one.mean(axis=0) for one in model.read(tokens)])
+    tokens = ([bert.START, *model.pieces(text)[:_MOST_TOKENS], bert.END] for text in texts)
+    means = np.stack([model.read(ids).mean(axis=0) for ids in tokens])
     means /= np.linalg.norm(means, axis=1, keepdims=True)
     return [row.tobytes() for row in means]

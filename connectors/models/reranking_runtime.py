@@ -11,10 +11,8 @@ def scores(path: Path, question: str, passages: list[str]) -> list[float]:
     import numpy as np  # after `bert`, which limits its threads
 
     model = bert.load(path, "ranking model")
-    start, end = model.tokenizer.encode("").ids
-
-    asked = [start, *model.pieces(question)[:_QUESTION_TOKENS], end, end]
-    read = model.read([[*asked, *model.pieces(passage)[:_PASSAGE_TOKENS], end] for passage in passages])
-    firsts = np.stack([one[0] for one in read])
+    asked = [bert.START, *model.pieces(question)[:_QUESTION_TOKENS], bert.END, bert.END]
+    pairs = ([*asked, *model.pieces(passage)[:_PASSAGE_TOKENS], bert.END] for passage in passages)
+    firsts = np.stack([model.read(ids)[0] for ids in pairs])
     logits = model.dense("classifier.out_proj", np.tanh(model.dense("classifier.dense", firsts)))
     return [float(logit) for [logit] in logits]

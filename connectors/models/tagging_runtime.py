@@ -17,13 +17,12 @@ class Tokens(NamedTuple):
 
 
 def tokens_of(model: bert.Bert, page: Page) -> Tokens:
-    start, end = model.tokenizer.encode("").ids
     ids, words = [], []
     for place, word in enumerate(page.words):
         pieces = model.pieces(word.text)[:_MOST_TOKENS_IN_A_WORD]
         ids += pieces
         words += [place] * len(pieces)
-    return Tokens([start, *ids[:_MOST_TOKENS], end], [-1, *words[:_MOST_TOKENS], -1])
+    return Tokens([bert.START, *ids[:_MOST_TOKENS], bert.END], [-1, *words[:_MOST_TOKENS], -1])
 
 
 def tag(path: Path, taught_path: Path, pages: list[Page]) -> list[Tagged]:
@@ -37,7 +36,7 @@ def _tagged(model: bert.Bert, taught: bert.Taught, page: Page) -> Tagged:
 
     weights, facts, tokens = taught.weights, list(page.facts), tokens_of(model, page)
     marks = np.stack([weights["marks"][list(word.marks)].sum(axis=0) for word in [*page.words, Word("", ())]])
-    [read] = model.read([tokens.ids], taught, marks[tokens.words] + weights["fact_marks"][facts].sum(axis=0))
+    read = model.read(tokens.ids, taught, marks[tokens.words] + weights["fact_marks"][facts].sum(axis=0))
     scores = read @ weights["head.weight"].T + weights["head.bias"]
     kinds = weights["facts"].shape[1]
     averaged, highest, own = np.split(scores, [kinds, 2 * kinds], axis=1)

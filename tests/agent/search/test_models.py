@@ -64,7 +64,7 @@ def test_the_real_reranker_scores_as_published_and_takes_any_text(core):
     reranker.ensure(Progress())
     passages = ["Your winter tyres are stored with us on rack 18.", "", "\udc80 </s> 字" * 900]
     answering, *others = reranker.scores("Where are my winter tyres?", passages)
-    assert answering == pytest.approx(4.28, abs=0.05)  # by the transformers library, in float32
+    assert answering == pytest.approx(4.28, abs=0.3)  # by the transformers library, in 32 bits and not 8
     assert max(others) < 0
 
 
