@@ -12,6 +12,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from connectors.models import adapters
+from training.frozen import freeze
 from training.lesson import EXAMPLES, Lesson
 from training.lora import Adapter
 from training.packing import Pack, packs
@@ -46,7 +47,9 @@ def main() -> None:
     print(f"{len(examples)} examples, {sum(len(step.tokens) for step in steps)} tokens", flush=True)
 
     torch.manual_seed(0)
-    adapter = Adapter(AutoModelForCausalLM.from_pretrained(_MODEL, dtype=torch.bfloat16), lesson)
+    model = AutoModelForCausalLM.from_pretrained(_MODEL, dtype=torch.bfloat16, attn_implementation="eager")
+    adapter = Adapter(model, lesson)
+    freeze(model)
     if arguments.start_from:
         adapter.start_from(arguments.start_from)
     # A checkpoint is resumed only by the run that made it.

@@ -47,13 +47,13 @@ class Adapter:
         self.weights = nn.ParameterList(w for part in self._parts.values() for w in (part.a, part.b))
 
     def loss(self, pack: Pack) -> Tensor:
-        seen = torch.zeros(len(pack.tokens), len(pack.tokens), dtype=torch.bool)
+        unseen = torch.full((len(pack.tokens), len(pack.tokens)), -torch.inf, dtype=torch.bfloat16)
         for place, path in enumerate(pack.paths):
-            seen[place, path] = True
+            unseen[place, path] = 0
         states = self._model.model(
             input_ids=torch.tensor([pack.tokens]),
             position_ids=torch.tensor([[len(path) - 1 for path in pack.paths]]),
-            attention_mask={"full_attention": seen[None, None]},
+            attention_mask={"full_attention": unseen[None, None]},
             use_cache=False,
         ).last_hidden_state[0]
         places, tokens, wanted = map(torch.tensor, zip(*pack.targets, strict=True))
