@@ -1,5 +1,6 @@
 """Questions of the person's that nobody answered, and a draft that asks again."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -33,6 +34,8 @@ BEFORE_THE_ACCOUNT = timedelta(days=7)
 MOST_DRAFTS = 3
 """That wait at once, and that are made in a day."""
 _INTENT = "follow-up:"
+Reword = Callable[[str, str], str]
+"""From the usual words of a follow-up and their language to those that the person asked for."""
 
 
 class FollowUps:
@@ -76,10 +79,10 @@ class FollowUps:
                         made += 1
         return f"Drafted {made} follow-up{'s' * (made > 1)}." if made else ""
 
-    def draft_for(self, key: str) -> Action:
+    def draft_for(self, key: str, reword: Reword | None = None) -> Action:
         """At the person's request, however long they have waited."""
         stored, thread = self._mailbox.get(key), [each.key for each in self._mailbox.thread(key)]
-        if not stored or not (proposal := self._proposal(stored, thread)):
+        if not stored or not (proposal := self._proposal(stored, thread, reword)):
             raise SaysoError("Sayso cannot word a follow-up to this mail.", "Write a new mail instead.")
         return self._gate.propose(proposal, announce=False)
 
@@ -105,7 +108,9 @@ class FollowUps:
         with self._database.read() as session:
             return list(session.exec(select(Action).where(col(Action.intent).startswith(_INTENT))))
 
-    def _proposal(self, stored: StoredMail, thread: list[str]) -> Proposal | None:
+    def _proposal(
+        self, stored: StoredMail, thread: list[str], reword: Reword | None = None
+    ) -> Proposal | None:
         """None in a language without a template."""
         mail, own = self._mailbox.read(stored.key), self._accounts.own_addresses()
         identity = identity_for(self._accounts.all(), mail, stored)
@@ -116,6 +121,7 @@ class FollowUps:
         if not template:
             return None
         text = in_register(template, voice.formal)
+        text = reword(text, voice.language) if reword else text
         if voice.language == "de" and voice.greeting.endswith(","):
             text = text[0].lower() + text[1:]
         body = signed("\n\n".join(filter(None, [voice.greeting, text, voice.sign_off])), identity.signature)
@@ -134,4 +140,6 @@ class FollowUps:
             "remarks": [f"You asked {when}, and Sayso has seen no answer by mail."],
         }  # fmt: skip
         origins = {"to": Origin("mail", "your own mail's To line", stored.key)}
-        return Proposal("mail", _INTENT + stored.key, content_of(letter), origins, context=context)
+        return Proposal(
+            "mail", _INTENT + stored.key, content_of(letter), origins, context=context, replaces=bool(reword)
+        )

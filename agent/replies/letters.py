@@ -19,7 +19,7 @@ from agent.text.values import values_in
 from agent.text.words import GAP
 from connectors.errors import SaysoError
 from connectors.mail.compose import Letter, reply_to
-from connectors.mail.message import Mail
+from connectors.mail.message import Address, Mail
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,10 @@ class Addressed:
     @property
     def frame(self) -> Frame:
         return frame_of(self.voice, self.identity.signature)
+
+    def copied_to(self, people: Sequence[Address]) -> "Addressed":
+        more = [one for one in people if one.address.lower() not in self.audience.addresses]
+        return replace(self, audience=replace(self.audience, cc=[*self.audience.cc, *more]))
 
     def letter(self, body: str, files: Sequence[File] = ()) -> Letter:
         return replace(

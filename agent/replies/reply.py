@@ -29,7 +29,7 @@ from agent.runs.steps import EditablePart, Steps
 from agent.store.database import Database
 from agent.store.tables import Action, Run, RunState, State, Step
 from connectors.errors import SaysoError, Unavailable
-from connectors.mail.message import Mail
+from connectors.mail.message import Address, Mail
 
 SKILL = "reply"
 GONE = "The mail is no longer there."
@@ -64,10 +64,13 @@ class Replies:
         given: Sequence[Option] = (),
         pasted: str = "",
         afresh: bool = False,
+        hints: Sequence[str] = (),
+        copies: Sequence[Address] = (),
     ) -> Run:
         """The person's own request. With notes it takes the place of any question or draft for this mail.
 
         `given` are answers and files that were looked up for it. `pasted` follows the notes as it is.
+        `hints` say how to word it. `copies` join its Cc, and need notes: nothing is filled in for them.
         """
         runner = self._runner
         mail = self._originals.read(key)
@@ -82,6 +85,7 @@ class Replies:
         name = run_key(key) + (f":{uuid.uuid4().hex}" if runner.started([run_key(key)]) else "")
         values: dict[str, Any] = {"mail": key, "notes": notes, "requested": True, "everyone": everyone}
         values |= {"given": [asdict(option) for option in given], "pasted": pasted}
+        values |= {"hints": [*hints], "copies": [list(one) for one in copies if notes is not None]}
         return runner.start(SKILL, name, f"Reply to {_who(mail)}", values, urgent=True)
 
     def hand_in(self, run_id: int, body: str, wording: Sequence[Option]) -> None:
@@ -142,6 +146,7 @@ class ReplyRun:
                 raise Unavailable("Drafting waits until your mail has been fetched again.")
             return GONE
         reply = self._letters.addressed(self._key, self._given.get("everyone"))
+        reply = reply.copied_to([Address(*one) for one in self._given.get("copies", [])])
         told = f"Read “{reply.mail.subject}” from {_who(reply.mail)}, without its quotes and signature."
         read = steps.do("read", self._read, Origin("mail", "the mail", self._key), lambda _: told).value
         if self._given.get("requested") or steps.run.branch_of:
