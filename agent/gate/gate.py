@@ -1,14 +1,14 @@
 """Where irreversible actions wait. Everything that can be done to one, except approving and running it."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from sqlmodel import Session, bindparam, col, select
+from sqlmodel import Session, col, select
 
 from agent.base import clock
 from agent.base.events import Events, Notice
@@ -25,12 +25,7 @@ from connectors.visible import valid
 
 log = logging.getLogger(__name__)
 _UNDONE = ".undone"
-# Built once, since a listing asks it for each item.
-_LAST_WITH_INTENT = (
-    select(Action)
-    .where(col(Action.intent) == bindparam("intent"), col(Action.state).in_(MAYBE_HAPPENED))
-    .order_by(col(Action.id).desc())
-)
+_REVIEWED_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -145,21 +140,31 @@ class Gate:
             return list(session.exec(query))
 
     def review(self, action_id: int, *, freshen: bool = False) -> Review:
-        with self.database.read() as session:
-            action = session.get_one(Action, action_id)
-            content = states.content_of(session, action)
-            repeats = self._repeats(session, action) if action.state in LIVE else []
+        [review] = self.reviews([action_id], freshen=freshen)
+        return review
+
+    def reviews(self, action_ids: Sequence[int], *, freshen: bool = False) -> Iterator[Review]:
+        """Reads several in one query, since a query costs more than the checks do."""
+        for start in range(0, len(action_ids), _REVIEWED_AT_ONCE):
+            some = action_ids[start : start + _REVIEWED_AT_ONCE]
+            with self.database.read() as session:
+                stored = states.with_contents(session, some)
+                earlier = states.last_that_may_have_happened(session, [one.intent for one, _ in stored])
+            for action, content in stored:
+                yield self._review(action, content, earlier.get(action.intent), freshen)
+
+    def _review(self, action: Action, content: Content, earlier: Action | None, freshen: bool) -> Review:
         review = Review(action, self.kinds[action.kind], content, View(action.summary, [], {}), [])
         if not content.payload:  # erased with its account
             return review
         try:
             if freshen and action.state == State.WAITING and self._renew(review):
-                return self.review(action_id)
-            return self._drawn(review, repeats)
+                return self.review(action.id)
+            return self._drawn(review, self._repeats(earlier) if earlier else [])
         except Unavailable:
             raise
         except Exception:
-            log.exception("Action %d cannot be shown", action_id)
+            log.exception("Action %d cannot be shown", action.id)
             return self.unreadable(review)
 
     def unreadable(self, review: Review) -> Review:
@@ -343,10 +348,7 @@ class Gate:
             )
         )
 
-    def _repeats(self, session: Session, action: Action) -> list[Caution]:
-        earlier = session.exec(_LAST_WITH_INTENT, params={"intent": action.intent}).first()
-        if earlier is None:
-            return []
+    def _repeats(self, earlier: Action) -> list[Caution]:
         past = self.kinds[earlier.kind].past
         what = f"was already {past}" if earlier.state == State.DONE else f"may already have been {past}"
         day = earlier.created_at.astimezone().date().isoformat()

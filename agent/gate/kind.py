@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
 from agent.store.tables import Action, State
 from connectors.errors import SaysoError
@@ -14,6 +14,7 @@ from connectors.errors import SaysoError
 if TYPE_CHECKING:
     from connectors.irreversible import Effects
 
+T = TypeVar("T")
 UNDO_TIME = timedelta(seconds=10)
 
 
@@ -23,6 +24,13 @@ class Content:
 
     payload: bytes
     destination: dict[str, Any]
+    _readings: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def read_by(self, reader: "Callable[[Content], T]") -> T:
+        """Done once, though showing and each check ask for it. Callers must not alter the result."""
+        if reader not in self._readings:
+            self._readings[reader] = reader(self)
+        return cast(T, self._readings[reader])
 
     def digest(self, kind: str) -> str:
         heading = json.dumps([kind, self.destination], sort_keys=True).encode()

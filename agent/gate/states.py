@@ -1,13 +1,26 @@
 """Reads an action inside a transaction, and logs what happens to it."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sqlmodel import Session
+from sqlalchemy.exc import NoResultFound
+from sqlmodel import Session, bindparam, col, select
 
 from agent.gate import audit
 from agent.gate.kind import Content
-from agent.store.tables import Action, State, Version
+from agent.store.tables import MAYBE_HAPPENED, Action, State, Version
 from connectors.errors import SaysoError
+
+_WITH_CONTENTS = (
+    select(Action, Version.payload, Version.destination)
+    .join(Version, (col(Version.action_id) == Action.id) & (col(Version.number) == Action.version))
+    .where(col(Action.id).in_(bindparam("ids")))
+)
+_MAY_HAVE_HAPPENED = (
+    select(Action)
+    .where(col(Action.intent).in_(bindparam("intents")), col(Action.state).in_(MAYBE_HAPPENED))
+    .order_by(col(Action.id))
+)
 
 
 class Changed(SaysoError):
@@ -34,3 +47,16 @@ def log(session: Session, action: Action, event: str, actor: str, note: str = ""
 def content_of(session: Session, action: Action, number: int | None = None) -> Content:
     version = session.get_one(Version, (action.id, number or action.version))
     return Content(version.payload, version.destination)
+
+
+def with_contents(session: Session, ids: Sequence[int]) -> list[tuple[Action, Content]]:
+    """In the order given."""
+    rows = session.exec(_WITH_CONTENTS, params={"ids": ids})
+    found = {action.id: (action, Content(payload, destination)) for action, payload, destination in rows}
+    if found.keys() != set(ids):
+        raise NoResultFound
+    return [found[one] for one in ids]
+
+
+def last_that_may_have_happened(session: Session, intents: Sequence[str]) -> dict[str, Action]:
+    return {one.intent: one for one in session.exec(_MAY_HAVE_HAPPENED, params={"intents": intents})}

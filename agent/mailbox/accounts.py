@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from agent.base import clock
 from agent.mailbox.credentials import Credentials, PasswordNeeded
@@ -116,7 +116,7 @@ class Accounts:
 
     def all(self) -> list[Account]:
         with self._main.read() as session:
-            return list(session.exec(select(Account).order_by(col(Account.id))))
+            return _all(session)
 
     def get(self, id: int) -> Account | None:
         with self._main.read() as session:
@@ -181,12 +181,12 @@ class Accounts:
 
     def sending_as(self, address: str) -> Account | None:
         """An account's own address counts before another's alias."""
-        owners = [account for account in self.all() if address.lower() in account.addresses]
+        owners = [account for account in self._main.remember(_all) if address.lower() in account.addresses]
         return min(owners, key=lambda account: account.address != address.lower(), default=None)
 
     def own_addresses(self) -> set[str]:
         """In lower case, with aliases."""
-        return {address for account in self.all() for address in account.addresses}
+        return {address for account in self._main.remember(_all) for address in account.addresses}
 
     def _secret_of(self, client_id: str) -> str:
         for account in self.all():
@@ -198,6 +198,10 @@ class Accounts:
     def _forget_mail(self, id: int) -> None:
         with self._cache.explaining(), Index(self._cache.path) as index:
             index.forget(id)
+
+
+def _all(session: Session) -> list[Account]:
+    return list(session.exec(select(Account).order_by(col(Account.id))))
 
 
 def checked_address(typed: str) -> str:

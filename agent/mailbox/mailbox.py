@@ -151,9 +151,7 @@ class Mailbox:
             return set(session.exec(query))
 
     def has_written_to(self, address: str) -> bool:
-        with self._cache.read() as session:
-            found = select(Recipient.mail_id).where(Recipient.address == address.lower()).limit(1)
-            return session.exec(found).first() is not None
+        return bool(self._cache.rows("SELECT 1 FROM recipient WHERE address = ? LIMIT 1", address.lower()))
 
     def sent_to(self, address: str, limit: int = 5) -> list[StoredMail]:
         """Newest first."""

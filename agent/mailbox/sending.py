@@ -59,6 +59,10 @@ def attachment_of(file: File) -> Attachment:
 
 
 def letter_in(content: Content) -> Letter:
+    return content.read_by(_thawed)
+
+
+def _thawed(content: Content) -> Letter:
     return thaw(content.payload, content.destination)
 
 

@@ -1,7 +1,7 @@
 """The actions as `sayso queue` lists them, remembered for as long as nothing has changed."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from agent.base import clock
@@ -25,17 +25,17 @@ class Listing:
         self._cache = cache
         self._kept: tuple[object, dict[int, Listed]] = (None, {})
 
-    def of(self, action_ids: Iterable[int]) -> Iterator[Listed]:
+    def of(self, action_ids: Sequence[int]) -> list[Listed]:
         hour = clock.now().astimezone().strftime("%Y-%m-%d %H")
-        stamp, kept = self._kept
-        if stamp != (current := (self._gate.database.generation(), self._cache.generation(), hour)):
-            self._kept = current, (kept := {})
-        for action_id in action_ids:
-            if not (listed := kept.get(action_id)):
-                listed = _listed(review := self._gate.review(action_id))
-                if review.kind.category in _CHECKED_AGAINST_DATABASES:
-                    kept[action_id] = listed
-            yield listed
+        with self._gate.database.holding_generation() as main, self._cache.holding_generation() as cache:
+            stamp, kept = self._kept
+            if stamp != (main, cache, hour):
+                self._kept = (main, cache, hour), (kept := {})
+            fresh = {}
+            for review in self._gate.reviews([one for one in action_ids if one not in kept]):
+                is_kept = review.kind.category in _CHECKED_AGAINST_DATABASES
+                (kept if is_kept else fresh)[review.action.id] = _listed(review)
+        return [fresh.get(one) or kept[one] for one in action_ids]
 
 
 def _listed(review: Review) -> Listed:

@@ -54,6 +54,7 @@ class Database:
         self._watching = threading.Lock()
         self._watcher: sqlite3.Connection | None = None
         self._reopenings = 0
+        self._held = threading.local()
         self._remembered: tuple[object, dict[Hashable, Any]] = (None, {})
         path.touch(mode=0o600)
         self.engine = create_engine("sqlite://", creator=self.connect, poolclass=QueuePool, max_overflow=-1)
@@ -94,11 +95,27 @@ class Database:
         with self.explaining(), Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        """Plain SQL, which costs a tenth of a session."""
+        with self.explaining(), closing(self.engine.raw_connection()) as connection:
+            return list(connection.cursor().execute(sql, values).fetchall())
+
     def generation(self) -> tuple[int, int]:
         """Differs after each change by any thread or process."""
+        if held := getattr(self._held, "generation", None):
+            return cast(tuple[int, int], held)
         with self.explaining(), self._watching:
             self._watcher = self._watcher or self.connect()
             return self._reopenings, self._watcher.execute("PRAGMA data_version").fetchone()[0]
+
+    @contextmanager
+    def holding_generation(self) -> Iterator[tuple[int, int]]:
+        """Until it ends, `remember` looks for no changes on this thread. Only for what is merely shown."""
+        self._held.generation = self.generation()
+        try:
+            yield self._held.generation
+        finally:
+            self._held.generation = None
 
     def remember(self, work: Callable[..., T], *arguments: Hashable) -> T:
         """`work(session, *arguments)`, done once until the next change. Callers must not alter the result."""

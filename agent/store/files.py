@@ -4,8 +4,8 @@ import json
 import math
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from typing import Any, NamedTuple, cast
+from contextlib import contextmanager
+from typing import NamedTuple, cast
 
 from agent.store.database import Database
 from agent.store.passage import Piece
@@ -67,6 +67,7 @@ class FileHit(NamedTuple):
 class PassageIndex:
     def __init__(self, cache: Database) -> None:
         self._cache = cache
+        self._rows = cache.rows
 
     def file_stamps(self) -> dict[str, Stamp]:
         rows = self._rows("SELECT path, stamp FROM document WHERE path NOTNULL")
@@ -200,10 +201,6 @@ class PassageIndex:
             if rows := self._rows(f"{sql} ORDER BY length(title), path LIMIT ?", *matches, limit):
                 return [row[0] for row in rows]
         return []
-
-    def _rows(self, sql: str, *values: object) -> list[Any]:
-        with self._cache.explaining(), closing(self._cache.engine.raw_connection()) as db:
-            return list(db.cursor().execute(sql, values).fetchall())
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:

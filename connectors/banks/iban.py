@@ -1,6 +1,7 @@
 """Checks IBANs and payment references, and names the bank behind an IBAN. Nothing is looked up online."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -19,6 +20,7 @@ def grouped(iban: str) -> str:
     return " ".join(iban[at : at + 4] for at in range(0, len(iban), 4))
 
 
+@lru_cache(maxsize=1000)
 def is_valid(iban: str) -> bool:
     from stdnum import iban as rules
 

@@ -116,9 +116,8 @@ class Matcher:
 
     def _candidates(self, only: int | None = None) -> list[Match]:
         """The strongest first."""
-        with self._database.read() as session:
-            if session.exec(select(StatementLine.id)).first() is None:
-                return []
+        if not self._database.remember(_has_lines):
+            return []
         bills, found = self._expected(only), []
         with self._database.read() as session:
             for bill_id, bill in bills:
@@ -211,3 +210,7 @@ def _ordered(action: Action, payment: Payment) -> Sought:
     return Sought(
         payment.payee, payment.iban, payment.amount, payment.currency, payment.reference, "", own_ids, since
     )
+
+
+def _has_lines(session: Session) -> bool:
+    return session.exec(select(StatementLine.id).limit(1)).first() is not None

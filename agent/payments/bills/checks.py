@@ -9,7 +9,7 @@ from agent.mailbox.lookalike import imitated
 from agent.mailbox.mailbox import Mailbox
 from agent.payments.bills import ledger
 from agent.payments.bills.choices import candidates
-from agent.payments.bills.history import PayeeHistory
+from agent.payments.bills.history import PayeeHistory, bills_at_the_gate
 from agent.payments.bills.names import account_key, is_anybodys_link, link_host
 from agent.payments.bills.payment import Payment, faults
 from agent.payments.bills.repeats import repeats
@@ -45,8 +45,11 @@ class Checks:
         self._field = "account" if payment.account else "iban"
         self._account = account_key(payment.destination)
         self._bill_id = bill_id
-        with database.read() as session:
-            self._bill = bill = session.get(StoredBill, bill_id)
+        bill = database.remember(bills_at_the_gate).get(bill_id)
+        if not bill and bill_id:
+            with database.read() as session:
+                bill = session.get(StoredBill, bill_id)
+        self._bill = bill
         self._imitated = _imitated(database, mailbox, bill) if bill and bill.sender else None
         names = frozenset({payee_key(payment.payee), bill.payee_key if bill else ""})
         senders = (bill.sender if bill else "", self._imitated.address if self._imitated else "")
@@ -82,7 +85,7 @@ class Checks:
             # An account that was paid under another name is not thereby this payee's.
             paid, bills = history.paid_by_name, history.named
             trusted = [account_key(payment.destination) for payment in paid]
-        differing = [bill for bill in bills if bill.accounts and self._account not in bill.accounts]
+        differing = history.not_naming(self._account, by_name=known)
         if known and (self._account in trusted or not (paid or differing)):
             yield from self._about_a_shared_link()
             return

@@ -32,6 +32,15 @@ class PayeeHistory:
                 self._amounts[bill.currency].append((amount, bill.id))
         for amounts in self._amounts.values():
             amounts.sort(reverse=True)
+        self._not_naming: dict[tuple[str, bool], list[StoredBill]] = {}
+
+    def not_naming(self, account: str, *, by_name: bool) -> list[StoredBill]:
+        """Their bills that name only other accounts."""
+        if (account, by_name) not in self._not_naming:
+            bills = self.named if by_name else self.bills
+            others = [bill for bill in bills if bill.accounts and account not in bill.accounts]
+            self._not_naming[account, by_name] = others
+        return self._not_naming[account, by_name]
 
     def largest(self, currency: str, but: int) -> list[Decimal]:
         """The amounts of their three largest bills besides this one."""
@@ -106,6 +115,11 @@ class PaymentIndex:
             self.by_bill[bill_id].append(made)
             self.by_intent[intent].append(made)
             self.by_terms[account, made.amount, reference].append(made)
+
+
+def bills_at_the_gate(session: Session) -> dict[int, StoredBill]:
+    live = select(ledger.BILL_OF_ACTION).where(Action.kind == ledger.KIND, col(Action.state).in_(LIVE))
+    return {bill.id: bill for bill in session.exec(select(StoredBill).where(col(StoredBill.id).in_(live)))}
 
 
 def paid_before(session: Session, names: set[str], bills: list[StoredBill]) -> list[Payment]:

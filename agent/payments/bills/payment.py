@@ -136,6 +136,10 @@ def content_of(payment: Payment) -> Content:
 
 
 def payment_in(content: Content) -> Payment:
+    return content.read_by(_revived)
+
+
+def _revived(content: Content) -> Payment:
     stored = json.loads(content.payload)
     as_date, offer = datetime.date.fromisoformat, stored["discount"]
     revived = {
