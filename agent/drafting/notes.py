@@ -7,13 +7,13 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
-from agent.drafting.asking import OnText, ask_model, ending
+from agent.drafting.asking import OnText, ask_model, ending, prefix
 from agent.drafting.doubts import doubted, forks
 from agent.drafting.faults import cue, is_in_another_language, is_unusable, lost, repeats_an_order
 from agent.drafting.tasks import notes_prompt
 from agent.text.language import UNKNOWN, detect
 from agent.text.words import sentences, straight, words
-from connectors.models.base import LanguageModel
+from connectors.models.base import LanguageModel, Turn
 
 # Someone who types more than this has written the mail.
 LONGEST_NOTES = 900
@@ -49,7 +49,7 @@ def word_notes(
     notes = notes.strip()
     if not notes or len(notes) > LONGEST_NOTES or (is_written_out(notes, language) and not avoid):
         return Worded(notes)
-    language = next((code for code in (language, detect(notes)) if code != UNKNOWN), "en")
+    language = _language_of(notes, language)
     if not model.speaks(language):
         return Worded(notes, as_typed=True)
     their_text = ending(their_text, _MOST_OF_THEIR_TEXT)
@@ -80,6 +80,17 @@ def word_notes(
     if lost(text, notes, language):
         return Worded(text, sentences(text))
     return Worded(text, doubted(text, samples, first, language))
+
+
+def turns_for(their_text: str, notes: str, language: str) -> list[Turn]:
+    """What `word_notes` would put to the model, which can read it while the person is still typing."""
+    notes = notes.strip()[:LONGEST_NOTES]
+    prompt = notes_prompt(ending(their_text, _MOST_OF_THEIR_TEXT), notes, _language_of(notes, language))
+    return [*prefix(), Turn("user", prompt)]
+
+
+def _language_of(notes: str, language: str) -> str:
+    return next((code for code in (language, detect(notes)) if code != UNKNOWN), "en")
 
 
 def is_written_out(notes: str, language: str) -> bool:

@@ -308,6 +308,8 @@ class _Shared:
     ) -> Completion:
         if self._may_wait and (reason := self._models._reason_to_wait()):
             raise Unavailable(f"Drafting in the background waits: {reason}.")
+        if self._urgent:
+            self._models._warming.set()  # or it would be started over after this call
         # A background call may be started over, and text that has been handed out cannot be taken back.
         live = on_text if self._urgent else None
         completion = self._models._call_queue.run(

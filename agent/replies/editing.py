@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent.drafting.asking import OnText, prefix
 from agent.drafting.changes import change
-from agent.drafting.notes import word_notes
+from agent.drafting.notes import turns_for, word_notes
 from agent.drafting.voices import Voices
 from agent.gate.kind import File
 from agent.llm.models import Models
@@ -66,6 +66,11 @@ class Editing:
         """Loads the model while the person is still reading."""
         if self._models.ready():
             self._models.warm(prefix())
+
+    def read_ahead(self, draft: Draft, number: int, notes: str) -> None:
+        """Reading the prompt is most of the wait for a wording, so it goes on while the notes are typed."""
+        row = draft.rows[number]
+        self._models.warm(turns_for(f"{row.before} {row.text}", notes, draft.frame.language))
 
     def addresses(self) -> tuple[list[str], list[str]]:
         """The person's own, and those of everyone whom they have written to."""

@@ -159,6 +159,7 @@ class AskRow(QFrame):
 class AskRows(QWidget):
     picked = Signal(int, Option)
     typed = Signal(int, str)
+    typing = Signal(int, str)
 
     def __init__(self, asks: Sequence[Row], open_source: Callable[[dict[str, Any]], None]) -> None:
         super().__init__()
@@ -167,6 +168,7 @@ class AskRows(QWidget):
         for number, one in enumerate(self.rows):
             one.picked.connect(partial(self.picked.emit, number))
             one.typed.connect(partial(self.typed.emit, number))
+            one.notes.textEdited.connect(partial(self.typing.emit, number))
             one.entered.connect(partial(self._activate, number))
             one.moved.connect(lambda step, number=number: self.go_to(number + step))
             one.set_active(number == self.active and not asks[number].chosen)

@@ -54,6 +54,7 @@ class MailPage(YesPage):
         self.asks = AskRows(draft.rows, parts.navigation.open_source)
         self.asks.picked.connect(self._take)
         self.asks.typed.connect(self._word)
+        self.asks.typing.connect(self._read_ahead)
         self.editor = MailEditor(parts.editing, draft)
         self.editor.edited.connect(self._edited)
         self.editor.responded.connect(self.update_yes)
@@ -250,6 +251,10 @@ class MailPage(YesPage):
         self.area.ensureWidgetVisible(
             self.asks.rows[self.asks.active] if still_open else self.editor.body, 0, 40
         )
+
+    def _read_ahead(self, number: int, notes: str) -> None:
+        if len(notes) == 1 or notes.endswith(" "):
+            in_background(self, partial(self.parts.editing.read_ahead, self._draft, number, notes))
 
     def _word(self, number: int, notes: str) -> None:
         """The person goes on with the next row meanwhile."""
