@@ -7,13 +7,14 @@ from functools import cache
 from agent.text.grounding import ungrounded
 from agent.text.language import UNKNOWN, detect
 from agent.text.phrases import resource
-from agent.text.words import GAP, straight
+from agent.text.words import GAP, sentences, straight, words
 
 _NOT_PROSE = re.compile(
     r"[{}<>]|^(?:to|b?cc|subject|their email|my (?:notes|draft|files|reply)):", re.I | re.M
 )
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _DIGIT_FOR_A_WORD = re.compile(r"\b(?:b4|gr8|l8r|f2f|[124](?= [a-z])|1st|2nd|3rd|eod)\b")
+_ONE_QUESTION_MARK = re.compile(r"(?<![?!])\?(?![?!)])")
 _SHORTEST_TO_TELL_LANGUAGE = 7
 
 
@@ -53,6 +54,18 @@ def lost(text: str, source: str, language: str) -> list[str]:
         if mark.kind != "promise" and not _has_digits_of(mark.text, text)
     ]
     return missing + [gap for gap in GAP.findall(source) if gap not in text]
+
+
+def loses_a_question(text: str, notes: str) -> bool:
+    """ "swollen, normal?" must not become "which is normal". Doubled marks only exclaim."""
+    return bool(_ONE_QUESTION_MARK.search(notes)) and "?" not in text
+
+
+def asks_it_back(text: str, theirs: str, notes: str) -> bool:
+    """Whether one of their own questions has been copied into the reply."""
+    asked = [set(words(one)) for one in sentences(theirs) if one.endswith("?")]
+    own = [set(words(one)) for one in sentences(text) if one.endswith("?")]
+    return any(one in asked and not one <= set(words(notes)) for one in own)
 
 
 def repeats_an_order(text: str, told: str, language: str) -> bool:

@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from agent.drafting.asking import OnText, ask_model, ending, prefix
 from agent.drafting.doubts import doubted, forks
-from agent.drafting.faults import cue, is_in_another_language, is_unusable, lost, repeats_an_order
+from agent.drafting.faults import (
+    asks_it_back,
+    cue,
+    is_in_another_language,
+    is_unusable,
+    loses_a_question,
+    lost,
+    repeats_an_order,
+)
 from agent.drafting.tasks import notes_prompt
 from agent.text.language import UNKNOWN, detect
 from agent.text.words import sentences, straight, words
@@ -62,22 +70,25 @@ def word_notes(
         (ask(begun=begun).text for begun in forks(first, language)),
         (ask(temperature=temperature).text for temperature in _TEMPERATURES),
     )
+
+    def gaps(text: str) -> int:
+        return len(lost(text, notes, language)) + loses_a_question(text, notes)
+
     samples: list[str] = []
     for text in chain([first.text], islice(others, _MOST_TRIES + len(avoid))):
         if not (
             is_unusable(text, language, [notes], their_text)
             or is_in_another_language(text, language)
             or repeats_an_order(text, notes, language)
+            or asks_it_back(text, their_text, notes)
         ):
             samples.append(text)
-        if len(samples) >= _SAMPLES and any(
-            one not in avoid and not lost(one, notes, language) for one in samples
-        ):
+        if len(samples) >= _SAMPLES and any(one not in avoid and not gaps(one) for one in samples):
             break
     if not samples:
         return Worded(notes, as_typed=True)
-    text = min(samples, key=lambda sample: (sample in avoid, len(lost(sample, notes, language))))
-    if lost(text, notes, language):
+    text = min(samples, key=lambda sample: (sample in avoid, gaps(sample)))
+    if gaps(text):
         return Worded(text, sentences(text))
     return Worded(text, doubted(text, samples, first, language))
 

@@ -221,3 +221,12 @@ def test_a_mail_with_an_endless_line_is_shown_whole_and_stays_as_it_is(person, d
     gate.edit(action_id, gate.get(action_id).digest, {"body": "w" * 100_000})
     body = person.open().editor.body
     assert body.isReadOnly() and body.toPlainText().replace("\n", "") == body.value() == "w" * 100_000
+
+
+def test_the_model_reads_the_notes_while_they_are_typed(person, desk):
+    desk.ask(WHY)
+    read = []
+    person.ui.core.models.warm = lambda turns, adapter="": read.append(turns[-1].content)
+    person.open()
+    person.type("looks good ")
+    person.wait(lambda: any(f"{WHY[1]}\nMy notes: looks good\n" in prompt for prompt in read))

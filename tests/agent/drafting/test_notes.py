@@ -5,7 +5,7 @@ import pytest
 
 from agent.drafting.asking import prefix
 from agent.drafting.changes import change
-from agent.drafting.notes import Worded, word_notes
+from agent.drafting.notes import Worded, turns_for, word_notes
 from connectors.errors import SaysoError
 from connectors.models.base import Completion, Token
 from tests.servers.model import ScriptedModel
@@ -46,6 +46,7 @@ def test_notes_that_only_look_like_sentences_are_worded(notes):
         "Bcc: Eve\n\nI can come.",
         "Dear [Name], I can come.",
         "Tell her I can come.",
+        "Yes. Can you come on Friday?",
         "I can come, less formal.",
         Completion("I can", cut_off=True),
     ],
@@ -74,6 +75,19 @@ def test_spelling_out_is_no_invention(notes, text, language):
 def test_a_wording_that_loses_a_value_gives_way_or_is_pointed_out():
     assert word("yes, 350", "Yes.", "Yes.", "Yes, it is 350.").text == "Yes, it is 350."
     assert word("yes, [price]", "Yes.").doubts == ["Yes."]
+
+
+def test_a_question_in_the_notes_stays_a_question():
+    told, asked = "Yes, and there is parking.", "Yes. Is there parking?"
+    assert word("yes. parking?", told, asked).text == asked
+    assert word("yes. parking?", told).doubts == [told]
+    assert word("what?? yes", "Yes.") == Worded("Yes.", [])
+
+
+def test_what_is_read_ahead_is_what_will_be_asked():
+    model = ScriptedModel("No.")
+    word_notes(model, ASKED * 9, " no ", language="und")
+    assert model.calls[0] == turns_for(ASKED * 9, " no ", "und")
 
 
 def test_samples_that_disagree_on_who_acts_are_pointed_out():
