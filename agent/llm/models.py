@@ -46,6 +46,11 @@ class Choice(NamedTuple):
     languages: Sequence[str] = ()
 
 
+class Offer(NamedTuple):
+    better: Listed
+    in_use: Listed
+
+
 class Models:
     def __init__(
         self, settings: Settings, secrets: Secrets, reason_to_wait: Callable[[], str | None] = lambda: None
@@ -82,6 +87,18 @@ class Models:
             return f"{choice.model_name} at {urlsplit(choice.source).netloc}, on this computer"
         name = Path(choice.source).name if choice.kind == "file" else _listed(choice.source).name
         return f"{name}, on this computer"
+
+    def offer(self) -> Offer | None:
+        """The best model, where another is in use that nobody chose, as after an upgrade."""
+        best, choice = listed_models()[0], self.in_use()
+        # A notice says why the best could not be had just now.
+        if not choice or self._stored().source or self.notices or choice.source == best.id:
+            return None
+        return Offer(best, _listed(choice.source)) if best.fits_memory() else None
+
+    def keep(self) -> None:
+        """Makes the model in use the person's choice."""
+        self._store(self._require())
 
     def ensure(self, progress: Progress) -> None:
         """Blocks until a model is ready. One that is already here goes before any download."""

@@ -167,6 +167,7 @@ class Windows(QObject):
         from desktop_app.review.outgoing import Outgoing
         from desktop_app.shell.help import HelpMenu
         from desktop_app.shell.main_window import MainWindow, Surroundings
+        from desktop_app.shell.model_offer import ModelOffer
         from desktop_app.shell.status_panel import Problems, StateLine, WorkUnderWay
 
         core, background, watcher = self.core, self.background, self.watcher
@@ -176,6 +177,7 @@ class Windows(QObject):
             StateLine(core.accounts, background, core.policy, watcher),
             WorkUnderWay(background, watcher),
             Problems(background, self, watcher),
+            ModelOffer(core.models, lambda id: self.open_page("Model").switch_to(id), watcher),
             outgoing,
             partial(HelpMenu, core.home),
         )

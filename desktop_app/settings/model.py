@@ -81,6 +81,11 @@ class ModelSettings(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._refresh.stop()
 
+    def switch_to(self, id: str) -> None:
+        if not self.tasks.busy:
+            self.listed[id].setChecked(True)
+            self._choose()
+
     def _option(self, radio: QRadioButton, below: QWidget) -> QWidget:
         self._group.addButton(radio)
         below.setContentsMargins(_INDENT, 0, 0, 0)

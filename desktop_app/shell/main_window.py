@@ -25,6 +25,7 @@ class Surroundings:
     state: QWidget
     work: QWidget
     problems: QWidget
+    offer: QWidget
     outgoing: QWidget
     help: Callable[[QWidget], QMenu]
 
@@ -39,7 +40,7 @@ class MainWindow(QWidget):
         self.setAcceptDrops(True)
         self._stack = QStackedWidget()
         self.help = around.help(self)
-        content = column(card(self._stack, margin=1, role="sheet"), around.problems, spacing=0)
+        content = column(card(self._stack, margin=1, role="sheet"), around.problems, around.offer, spacing=0)
         content.setStretch(0, 1)
         row(self._sidebar(around), content, on=self, margin=theme.GAP, spacing=theme.GAP)
         self._outgoing.setParent(self)
