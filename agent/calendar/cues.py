@@ -118,7 +118,8 @@ class Surroundings:
             length = (one.until.hour - one.at.hour) * 60 + one.until.minute - one.at.minute
             return replace(one, loose=self.says("any") or bool(minutes and minutes < length))
         is_bare = not re.search(r"\d ?a\.?m|\b0\d[:.h]", self._folded[one.start : one.end])
-        is_seven = one.at.hour == 7 and self._language == "en" and not self.says("morning")
+        hours = [other.at.hour for other in self._found if other.at and place[0] <= other.start <= one.start]
+        is_seven = 7 in [*hours, one.at.hour] and self._language == "en" and not self.says("morning")
         is_evening = time(7) <= one.at < time(11) and (is_seven or self.says("evening", place))
         if is_bare and is_evening and not (one.usual or one.until):
             return replace(one, at=one.at.replace(hour=one.at.hour + 12))

@@ -110,7 +110,7 @@ class Scheduling:
             ),
             offered,
             "accept" if free else "clash" if offered else "offer",
-            answers.all(offered, free, others),
+            answers.days(offered, free) if _wants_a_day(offers) else answers.all(offered, free, others),
             is_plain and not any(doubts),
             " ".join(filter(None, [_found(offered, free), *doubts])),
             [entry.line(first.first_day) for entry in self._agenda.on(first.first_day)] if first else [],
@@ -131,6 +131,12 @@ def _covered(asks: Sequence[Ask], offers: Offers) -> tuple[int, ...]:
 
 def _names_an_hour(offers: Offers) -> bool:
     return any(not one.loose for one in offers.offered)
+
+
+def _wants_a_day(offers: Offers) -> bool:
+    """ "Wednesday or Friday?" with no word of meeting: an hour would be Sayso's invention."""
+    is_bare = bool(offers.offered) and all(not one.at and one.days == 1 for one in offers.offered)
+    return is_bare and not (offers.about_meeting or offers.asks_when)
 
 
 def _is_about_a_time(offers: Offers, kinds: list[str]) -> bool:
@@ -180,6 +186,13 @@ class _Answers:
 
     def one(self, label: str, sentence: str, promise: Promise) -> TimeAnswer:
         return TimeAnswer(label, sentence, context_for(self._about, promise, sentence))
+
+    def days(self, offered: list[Offered], free: list[Offered]) -> list[TimeAnswer]:
+        say, spans = self._wording, [one.free for one in free[:_MOST_YESES] if one.free]
+        yeses = [
+            self.one(f"Yes, {day_in_words(one.start)}", say.yes_to_the_day(one), Promise()) for one in spans
+        ]
+        return [*yeses, self.one("No", say.no([one.span for one in offered], loose=True), Promise())]
 
     def all(self, offered: list[Offered], free: list[Offered], others: list[Span]) -> list[TimeAnswer]:
         say, offer = self._wording, Promise(offered=tuple(others))

@@ -19,6 +19,9 @@ class Wording:
     def yes(self, span: Span, *, with_end: bool = False) -> str:
         return self._say("yes", self._when([span], with_end))
 
+    def yes_to_the_day(self, span: Span) -> str:
+        return self._say("yes", self._day(span.start))
+
     def no(self, refused: list[Span], *, loose: bool = False) -> str:
         if len(refused) > 1:
             return self._say("none", "")

@@ -2,6 +2,7 @@
 
 import threading
 from functools import partial
+from typing import Any, NamedTuple
 
 from agent.drafting.asking import ask_model, ending
 from agent.drafting.faults import is_unusable
@@ -12,18 +13,27 @@ from agent.text.values import values_in
 from connectors.models.base import LanguageModel
 
 _LONGEST_ASK = 400
+_LONGEST_BEFORE = 200
 _LONGEST_PASSAGE = 1200
+_A_REAL_DOUBT = 0.2
 
 
-def word_fact(
+class Said(NamedTuple):
+    text: str
+    is_sure: bool
+    """The model hardly thought of saying that there is no answer."""
+
+
+def read_for(
     model: LanguageModel,
     ask: str,
     passage: str,
     *,
     language: str,
+    before: str = "",
     fit: float = 0.0,
     cancel: threading.Event | None = None,
-) -> str | None:
+) -> Said | None:
     """Blocks, for longer the longer the passage is. None when the passage does not answer the ask.
 
     `fit` is the search's chance that it does. The model is quick to find nothing, and must be surer.
@@ -31,15 +41,23 @@ def word_fact(
     language = "en" if language == UNKNOWN else language
     if not (passage.strip() and model.speaks(language)):
         return None
-    ask, passage = ending(ask, _LONGEST_ASK), passage[:_LONGEST_PASSAGE]
-    say = partial(ask_model, model, fact_prompt(ask, passage, language), max_tokens=120, cancel=cancel)
+    ask, before = ending(ask, _LONGEST_ASK), ending(before, _LONGEST_BEFORE)
+    passage, theirs = passage[:_LONGEST_PASSAGE], f"{before} {ask}"
+    prompt = fact_prompt(ask, passage, language, before)
+    say = partial(ask_model, model, prompt, max_tokens=120, cancel=cancel)
     text, first = (said := say()).text, said.tokens[0] if said.tokens else None
+    is_sure = not (first and first.rival.strip() == NO_ANSWER and first.rival_chance >= _A_REAL_DOUBT)
     if NO_ANSWER in text and first and first.chance < fit:
-        text = say(begun=first.rival).text
-    if NO_ANSWER in text or is_unusable(text, language, [passage], ask):
+        text, is_sure = say(begun=first.rival).text, False
+    if NO_ANSWER in text or is_unusable(text, language, [passage], theirs):
         return None
     # The ask may lend a count or a day ("six pages"). A price is the person's own.
     borrowed = " ".join(
-        mark.text for mark in ungrounded(text, [passage], ask, language) if mark.kind == "number"
+        mark.text for mark in ungrounded(text, [passage], theirs, language) if mark.kind == "number"
     )
-    return None if any(value.is_money for value in values_in(borrowed, language)) else text
+    return None if any(value.is_money for value in values_in(borrowed, language)) else Said(text, is_sure)
+
+
+def word_fact(model: LanguageModel, ask: str, passage: str, **how: Any) -> str | None:
+    """The words alone of `read_for`."""
+    return said.text if (said := read_for(model, ask, passage, **how)) else None

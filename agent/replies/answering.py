@@ -1,19 +1,23 @@
 """Fills in each ask of a mail that Sayso can, and words the choices for the rest."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from agent.drafting.closed_asks import NO, YES, answers_to
-from agent.drafting.facts import word_fact
+from agent.drafting.facts import Said, read_for
 from agent.drafting.faults import lost
 from agent.drafting.notes import is_written_out, word_notes
 from agent.drafting.voice import Voice, first_name
 from agent.replies.audience import Audience
+from agent.replies.excerpt import figures
 from agent.replies.knowledge import Knowledge, Match
-from agent.replies.looking_up import PRIVATE, Found, LookUp
+from agent.replies.looking_up import LIKELY, PRIVATE, Found, LookUp
 from agent.replies.rows import LATER, Option, Row
-from agent.search.terms import terms_of
+from agent.replies.wants import is_a_favour, is_decision, opens_with_a_modal, wants_a_thing, wishes_in
+from agent.search.lines import parts_of
 from agent.sorting.asks import Asked
 from agent.text.phrases import LANGUAGES, pattern
 from agent.text.reply_phrases import cue, phrase
@@ -23,11 +27,14 @@ from agent.text.words import GAP, straight
 from connectors.mail.message import Mail
 from connectors.models.base import LanguageModel
 
-_LIKELY = 0.3
-"""The least score at which a passage is read for an ask that does not call for a fact."""
 _FITTING, _CLOSE = 0.55, 0.75
 _SHORT_GUIDELINE = 200
 _MOST_LOOKED_UP = 6
+_BENEFIT_OF_DOUBT = 0.9
+_WORTH_READING = {"fact": 0.005, "yes_no": 0.03, "open": 0.05}
+"""The least score of the best line, by the kind of the ask."""
+_WORDS_BEFORE = 36
+_GREETING = re.compile(r"\A\s*(?:\S+ ){0,3}\S+[,!](?=\s)")
 
 
 class Answering:
@@ -59,9 +66,16 @@ class Answering:
         said = {ask.text for ask in asks}
         asks = [replace(ask, before="") if any(one in ask.before for one in said) else ask for ask in asks]
         rows = [
-            self._guided(ask, settled[n]) if n in settled else self._row(ask, n) for n, ask in enumerate(asks)
+            (ask.start, row)
+            for n, ask in enumerate(asks)
+            for row in ([self._guided(ask, settled[n])] if n in settled else self._rows_for(ask, n))
+            if row
         ]
-        found = [row for row in rows if row] or [Row("", options=[Option("Thanks", self._say("received"))])]
+        rows += self._overlooked(asks, [row for _, row in rows])
+        found = [row for _, row in sorted(rows, key=lambda one: one[0])]
+        # Any reply shows that the mail has arrived.
+        found = [row for row in found if not _only_thanks(row)] or found[:1]
+        found = found or [Row("", options=[Option("Thanks", self._say("received"))])]
         if self._audience.introduced:
             thanks = Option("Say hello", self._say("introduced", first_name(self._mail.sender.name)))
             found[0] = replace(found[0], options=[thanks, *found[0].options])
@@ -85,74 +99,106 @@ class Answering:
         chosen = guided.options[0] if guided.sure else None
         return replace(row, options=[*guided.options, *row.options], chosen=chosen)
 
-    def _row(self, ask: Asked, number: int) -> Row:
+    def _overlooked(self, asks: Sequence[Asked], rows: list[Row]) -> list[tuple[int, Row]]:
+        """A wish that the sorting model missed counts as asked if there is an answer to it."""
+        given, found = {one.sentence for row in rows for one in row.options[:1]}, []
+        for number, ask in enumerate(wishes_in(self._mail.new_text, asks), len(asks)):
+            answer = self._found(ask, list) if number < _MOST_LOOKED_UP else Found([])
+            if answer.likely and answer.options[0].sentence not in given:
+                chosen, aside = answer.options[0] if answer.sure else None, [*filter(None, [answer.aside])]
+                found.append((ask.start, Row(ask.text, ask.kind, answer.options, chosen, aside=aside)))
+        return found
+
+    def _rows_for(self, ask: Asked, number: int) -> list[Row]:
+        """ "Send the list and your CV" is two rows, since each is a file that the person may hold back."""
+        if ask.kind == "time" and opens_with_a_modal(ask.text) and not cue("or").search(ask.text):
+            ask = replace(ask, kind="yes_no")  # the calendar had nothing to say to it
+        parts = parts_of(ask.text)
+        if ask.kind == "file" and len(parts) > 1 and number < _MOST_LOOKED_UP:
+            files = [self._look_up.files(part, "", clearly=True) for part in parts]
+            if len({some[0].name for some in files if some}) > 1 or (any(files) and not all(files)):
+                return [self._row(replace(ask, text=part), number, is_part=True) for part in parts]
+        return [self._row(ask, number)]
+
+    def _row(self, ask: Asked, number: int, *, is_part: bool = False) -> Row:
         row = Row(ask.text, ask.kind, before=ask.before)
         guided = self._by_guideline(ask)
         if guided.sure:
             return replace(row, options=guided.options, chosen=guided.options[0])
-        if ask.kind == "acknowledge" and not is_private(ask.text):
+        # A long list of questions must not keep the next mail waiting for minutes.
+        is_late = number >= _MOST_LOOKED_UP
+        closed = cache(partial(self._closed, ask, plainly=is_late or is_part))
+        found = Found([]) if is_late else self._found(ask, closed)
+        if ask.kind == "acknowledge" and not found.options and not is_private(ask.text):
             # In fixed words, so that a misread ask cannot come out as a yes.
             received = Option("Thanks", self._say("received"))
             return replace(row, options=[received], chosen=received)
-        # A long list of questions must not keep the next mail waiting for minutes.
-        closed = self._closed(ask) if ask.kind == "file" and number < _MOST_LOOKED_UP else []
-        found = self._found(ask, closed) if number < _MOST_LOOKED_UP else Found([])
         if found.sure:
-            return replace(row, options=[*found.options, *closed[1:]], chosen=found.options[0])
-        # Without a file, a yes would say that one is attached.
-        closed = closed[1:] if ask.kind == "file" else self._closed(ask, plainly=number >= _MOST_LOOKED_UP)
+            refusal = closed()[1:] if ask.kind == "file" and found.options[0].attaches else []
+            return replace(row, options=[*found.options, *refusal], chosen=found.options[0])
         offers = [*guided.options, *found.options]
         earlier = self._knowledge.answered_like(ask.text, self._language)
-        closed = [replace(one, recurs=any(one.label == old.label for old in earlier)) for one in closed]
+        # Without a file, a yes would say that one is attached.
+        plain = closed()[1:] if ask.kind == "file" else closed()
+        plain = [replace(one, recurs=any(one.label == old.label for old in earlier)) for one in plain]
         again = [one for one in earlier if one.notes and one.sentence not in [o.sentence for o in offers]]
         public, private = ([one for one in offers if one.private == wanted] for wanted in (False, True))
         # The key that usually means Yes must not give away a secret, or an old answer to a new decision.
-        first = [*closed, *public] if self._asks_to_decide(ask) else [*public, *closed]
+        leads = not is_decision(ask) or (guided.likely if guided.options else found.likely)
+        first = [*public, *plain] if leads else [*plain, *public]
         aside = guided.aside or found.aside
         return replace(row, options=[*first, *again[:2], *private], aside=[aside] if aside else [])
 
-    def _found(self, ask: Asked, closed: list[Option]) -> Found:
+    def _found(self, ask: Asked, closed: Callable[[], list[Option]]) -> Found:
+        """The kind of the ask says where to look first, and the other place is tried too."""
+        look_up, before = self._look_up, self._lead_up(ask)
+
         def cover(name: str) -> str:
-            return closed[0].sentence if closed else self._say("attached", name)
+            return closed()[0].sentence if ask.kind == "file" and closed() else self._say("attached", name)
 
-        def word(asked: str, passage: str, fit: float) -> str | None:
-            return self._fact(asked if len(terms_of(asked)) > 1 else f"{ask.before} {asked}", passage, fit)
+        def file() -> Found:
+            if wants_a_thing(ask):
+                return look_up.attaching(
+                    look_up.files(ask.text, before, clearly=ask.kind != "file"), ask.text, cover
+                )
+            files = [] if cue("question_word").search(ask.text) else look_up.files(ask.text, "", clearly=True)
+            return look_up.attaching(files, ask.text, cover)._replace(sure=False)
 
-        look_up, worder = self._look_up, word if self._model else None
-        if ask.kind == "file":
-            return look_up.file(ask.text, cover)
-        if cue("sending").search(ask.text):
-            found = look_up.file(ask.text, cover, clearly=True)
-            if found.options:
-                return found
-        if ask.kind == "fact":
-            found = look_up.fact(ask.text, worder)
-            return found if found.options or found.aside else self._file_to_offer(ask)
-        if ask.kind == "time" or self._names_a_time(ask):
-            return Found([])
-        # A file or an old mail can say whether the person is insured. It cannot agree to anything.
-        if self._asks_to_decide(ask):
-            return self._file_to_offer(ask)
-        found = look_up.fact(ask.text, worder, at_least=_LIKELY)
-        if ask.kind == "yes_no" and found.options:
+        def fact() -> Found:
+            if is_a_favour(ask) or (ask.kind != "fact" and self._names_a_time(ask)):
+                return Found([])
+            read = partial(self._read, ask) if self._model else None
+            found = look_up.fact(ask.text, before, read, at_least=_WORTH_READING.get(ask.kind, LIKELY))
+            # A file or an old mail can say whether the person is insured. It cannot agree to anything.
+            has_value = bool(found.options and figures(found.options[0].sentence))
+            is_plain = ask.kind in ("fact", "yes_no") or has_value
+            return found if is_plain and not is_decision(ask) else found._replace(sure=False)
+
+        first, second = (file, fact) if wants_a_thing(ask) else (fact, file)
+        found = first()
+        if found.sure or found.aside or (found.options and first is file):
             return found
-        return found._replace(sure=False) if found.options else self._file_to_offer(ask)
+        other = second()
+        # A line that merely comes close is worth less than the very file.
+        both = [*found.options, *other.options] if found.likely else [*other.options, *found.options]
+        return found._replace(options=both) if found.likely else other._replace(options=both)
 
-    def _file_to_offer(self, ask: Asked) -> Found:
-        found = self._look_up.file(ask.text, lambda name: self._say("attached", name), clearly=True)
-        return Found(found.options, aside=found.aside if found.aside == PRIVATE else "")
+    def _lead_up(self, ask: Asked) -> str:
+        """What the mail says before the ask, without its greeting."""
+        return " ".join(_GREETING.sub("", self._mail.new_text[: ask.start]).split()[-_WORDS_BEFORE:])
 
     def _by_guideline(self, ask: Asked, *, remembered: bool = True) -> Found:
         mail, sender = self._mail, self._mail.sender.address if remembered else ""
-        match = self._knowledge.best_for(sender, mail.subject, [ask.text], self._language)
-        # Within one trade everything is somewhat alike. Only a yes or no may take a loose fit.
-        if not match or (match.score < _FITTING and ask.kind != "yes_no" and not match.is_same):
+        match = self._knowledge.best_for(sender, mail.subject, [ask.text], self._language, self._lead_up(ask))
+        # Within one trade everything is somewhat alike. Only a request may take a loose fit.
+        may_be_loose = remembered and ask.kind in ("yes_no", "choice")
+        if not match or not (match.score >= _FITTING or match.is_same or may_be_loose):
             return Found([])
         option, fits = self._worded_guideline(ask, match)
         if not option:
             return Found([])
         option, saved = replace(option, score=match.score), match.guidance.answer
-        if _says_no(saved) != _says_no(option.sentence):
+        if _is_reversed(saved, option.sentence):
             # The model can turn a no into a yes. The person's own words are offered instead.
             option, fits = Option(saved, saved, option.source, notes=saved, doubts=[saved]), False
         if is_private(ask.text) or gives_secret(option.sentence):
@@ -161,7 +207,8 @@ class Answering:
         is_theirs = self._audience.known or self._audience.addresses == {match.guidance.sender}
         if fits and (is_theirs or not match.guidance.sender):
             return Found([option], sure=True)
-        return Found([option], aside=f"Sayso is not sure that {option.source} fits.")
+        likely = option.evidence == saved and match.score >= _FITTING
+        return Found([option], aside=f"Sayso is not sure that {option.source} fits.", likely=likely)
 
     def _worded_guideline(self, ask: Asked, match: Match) -> tuple[Option | None, bool]:
         """And whether it surely fits. The model judges that where the wording of the ask differs."""
@@ -169,12 +216,14 @@ class Answering:
         asked, answer = guidance.asked.splitlines()[0], guidance.answer
         source = f"your {'remembered answer to' if guidance.sender else 'guideline for'} “{asked}”"
         is_saved_reply = len(answer) > _SHORT_GUIDELINE or GAP.search(answer) or guidance.sender
-        if self._model and not is_saved_reply and not match.is_same:
-            if not (sentence := self._fact(ask.text, f"{asked} {answer}", max(match.score, _FITTING))):
-                return (self.from_notes(ask.text, answer, source) if match.score >= _CLOSE else None), False
-            if not lost(sentence, answer, self._language):
-                option = Option(sentence, sentence, source, evidence=answer, notes=answer)
-                return option, self._is_sure(max(match.score, match.JUDGED))
+        if self._model and not is_saved_reply:
+            said = self._read(ask, f"My rule for “{asked}”: {answer}", match.score)
+            if said and not lost(said.text, answer, self._language):
+                option = Option(said.text, said.text, source, evidence=answer, notes=answer)
+                return option, said.is_sure and self._is_sure(max(match.score, match.JUDGED))
+            if not match.is_same:
+                is_close = said or match.score >= _CLOSE
+                return (self.from_notes(ask.text, answer, source) if is_close else None), False
         sendable = self._model or is_written_out(answer, self._language)
         return self.from_notes(ask.text, answer, source), bool(sure and sendable)
 
@@ -190,23 +239,36 @@ class Answering:
             return [Option(label, sentence, evidence=f"{label}. {theirs}") for label, sentence in worded]
         return [Option(YES, self._say("yes")), Option(NO, self._say("no"))]
 
-    def _fact(self, ask: str, passage: str, fit: float) -> str | None:
-        model = self._model
-        return (
-            word_fact(model, ask, passage, language=self._language, fit=fit, cancel=self._cancel)
-            if model
-            else None
+    def _read(self, ask: Asked, lines: str, fit: float) -> Said | None:
+        if not self._model:
+            return None
+        # A file may speak of the very thing that is to be decided, and still not decide it.
+        before, cancel, fit = (
+            self._lead_up(ask),
+            self._cancel,
+            0 if is_decision(ask) else fit * _BENEFIT_OF_DOUBT,
         )
-
-    def _asks_to_decide(self, ask: Asked) -> bool:
-        is_closed = ask.kind in ("yes_no", "choice")
-        return is_closed and bool(ask.kind == "choice" or cue("asks_to_decide").search(ask.text))
+        return read_for(
+            self._model, ask.text, lines, language=self._language, before=before, fit=fit, cancel=cancel
+        )
 
     def _names_a_time(self, ask: Asked) -> bool:
         return any(value.is_moment for value in values_in(ask.text, self._language))
 
     def _say(self, name: str, filled_with: str = "") -> str:
         return phrase(name, self._language, self._voice.formal, filled_with)
+
+
+def _only_thanks(row: Row) -> bool:
+    is_thanks = row.kind == "acknowledge" and row.chosen and not row.chosen.source
+    return bool(is_thanks and not cue("confirming").search(row.text))
+
+
+def _is_reversed(guideline: str, said: str) -> bool:
+    opens_with_yes = cue("yes", r"^{}\b").match
+    if opens_with_yes(guideline):
+        return _says_no(said) and not _says_no(guideline)
+    return _says_no(guideline) and (not _says_no(said) or bool(opens_with_yes(said)))
 
 
 def _says_no(text: str) -> bool:

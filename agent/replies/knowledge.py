@@ -87,7 +87,9 @@ class Knowledge:
                 audit.record(session, "forgotten", audit.PERSON, f"What to say to: {guidance.asked}")
         self._events.changed.emit("knowledge")
 
-    def best_for(self, sender: str, subject: str, questions: Sequence[str], language: str) -> Match | None:
+    def best_for(
+        self, sender: str, subject: str, questions: Sequence[str], language: str, before: str = ""
+    ) -> Match | None:
         """A remembered answer to this very question, or else the guideline that fits best."""
         known = [guidance for guidance in self.all() if guidance.sender in ("", sender)]
         asked = " ".join(questions)
@@ -101,6 +103,7 @@ class Knowledge:
         probes = [
             *[s for question in questions for s in sentences(question)][:_MOST_SENTENCES],
             f"{subject}. {asked}",
+            *[f"{one} {asked}" for one in sentences(before)[-2:]],
         ]
         rows = self._closeness([line for _, line in wordings], probes)
         matches = [

@@ -17,6 +17,7 @@ from agent.replies.knowledge import Knowledge
 from agent.replies.letters import Addressed
 from agent.replies.looking_up import LookUp
 from agent.replies.rows import Option, Row
+from agent.replies.wants import kind_of
 from agent.search.library import Library
 from agent.sorting.asks import Asked
 from agent.sorting.triage import Triage
@@ -56,7 +57,8 @@ class Preparer:
 
     def asks_in(self, mail: Mail) -> list[Asked]:
         """A lone word, such as the "and" between two asks, is none."""
-        return [ask for ask in self._triage.asks_in(mail) if " " in ask.text or not ask.text.isalpha()]
+        asks = (ask for ask in self._triage.asks_in(mail) if " " in ask.text or not ask.text.isalpha())
+        return [replace(ask, kind=kind_of(ask)) for ask in asks]
 
     def rows(
         self,
@@ -98,7 +100,8 @@ class Preparer:
             options[0] = replace(options[0], source="your calendar")
             row = replace(row, chosen=options[0])
         if not times.covers:
-            return [*asks, Asked(text, "time", 0, 0, "")], {len(asks): row}
+            end = len(reply.mail.new_text)
+            return [*asks, Asked(text, "time", end, end, "")], {len(asks): row}
         return asks, dict.fromkeys(times.covers) | {times.covers[0]: row}
 
     def doubts_about(self, key: str, mail: Mail) -> Iterator[str]:

@@ -19,6 +19,7 @@ from agent.store.files import OWN_PASSAGE, PassageIndex, Stored
 from agent.store.passage import Passage, Piece
 
 _CANDIDATES = 30
+_OWN_CANDIDATES = 36
 _OLDER_MAILS = 10
 _GIVEN_BY_MEANING = 30
 _LONGEST_QUESTION = 600
@@ -29,8 +30,6 @@ class Found(NamedTuple):
     quote: str
     context: str
     signs: Signs
-    place: str = ""
-    """Where in its mail or file it is: an attachment's name, a page."""
 
 
 class Finder:
@@ -50,18 +49,10 @@ class Finder:
         self._indexer = indexer
         self._reader = reader
 
-    def find(self, question: str, cancel: threading.Event | None, *, own: bool = False) -> list[Found]:
-        question, index = _cleaned(question), self._index
-        stems = [term.stem for term in terms_of(question)]
-        self._indexer.add_mails(index.matching_mails_not_here(stems, _OLDER_MAILS, own))
-        if not stems or not index.has_any(own):
+    def find(self, question: str, cancel: threading.Event | None) -> list[Found]:
+        question = _cleaned(question)
+        if not (stored := self._candidates(question, _CANDIDATES, cancel, own=False)):
             return []
-        ids, embed = index.matching(stems, _CANDIDATES, own), self._search_models.embed(cancel)
-        if embed:
-            [vector], among = embed([question]), OWN_PASSAGE if own else "1"
-            ids += self._reader.nearest(self._cache.path, vector, _CANDIDATES, among, cancel)
-        roots = [folder.path for folder in self._folders.all()]
-        stored = [one for one in index.get(ids) if not one.path or can_open(one.path, roots)]
         ranker = self._ranker(question, cancel)
         fits = ranker.rank(
             [Candidate(one.piece, str(one.path or one.mail_key), one.vector) for one in stored]
@@ -72,10 +63,17 @@ class Finder:
                 fit.quote,
                 stored[fit.number].piece.context,
                 fit.signs,
-                stored[fit.number].piece.place,
             )
             for fit in fits
         ]
+
+    def own_passages(self, questions: Sequence[str], cancel: threading.Event | None) -> list[Stored]:
+        """Of files and sent mail, unranked."""
+        each = _OWN_CANDIDATES // len(questions)
+        found = (
+            one for asked in questions for one in self._candidates(_cleaned(asked), each, cancel, own=True)
+        )
+        return list({one.id: one for one in found}.values())
 
     def among(self, question: str, given: Sequence[Passage], cancel: threading.Event | None) -> list[Found]:
         question, given = _cleaned(question), [passage for passage in given if passage.text.strip()]
@@ -88,6 +86,21 @@ class Finder:
             Found(given[fit.number]._replace(score=fit.score), fit.quote, given[fit.number].title, fit.signs)
             for fit in ranker.rank(candidates)
         ]
+
+    def _candidates(
+        self, question: str, each: int, cancel: threading.Event | None, own: bool
+    ) -> list[Stored]:
+        """`each` by keyword, and as many by meaning."""
+        index, stems = self._index, [term.stem for term in terms_of(question)]
+        self._indexer.add_mails(index.matching_mails_not_here(stems, _OLDER_MAILS, own))
+        if not stems or not index.has_any(own):
+            return []
+        ids, embed = index.matching(stems, each, own), self._search_models.embed(cancel)
+        if embed:
+            [vector], among = embed([question]), OWN_PASSAGE if own else "1"
+            ids += self._reader.nearest(self._cache.path, vector, each, among, cancel)
+        roots = [folder.path for folder in self._folders.all()]
+        return [one for one in index.get(ids) if not one.path or can_open(one.path, roots)]
 
     def _ranker(self, question: str, cancel: threading.Event | None) -> Ranker:
         terms = terms_of(question)

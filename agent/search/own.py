@@ -6,24 +6,36 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path, PurePath
 from statistics import fmean
 from typing import Any
 
+from agent.base import clock
 from agent.mailbox.mailbox import FORWARD, Mailbox
 from agent.policy.folders import Folders
-from agent.search.finder import Finder, can_open
+from agent.search.finder import Finder, can_open, titled
+from agent.search.lines import Line, LineRanker, parts_of
 from agent.search.matching import literal
 from agent.search.models import LibraryModels
 from agent.search.terms import terms_of
+from agent.store.files import Stored
 from agent.store.own import OwnIndex
+from agent.text.language import detect
 from agent.text.reply_phrases import cue
+from agent.text.values import values_in
+from agent.text.words import sentences
 from connectors.errors import SaysoError
+from connectors.mail.compose import bare_subject
 from connectors.models.embedding import similarity
 
 _NAMES_COMPARED = 40
 _SENT_MAILS_OPENED = 4
 _PASSAGES_READ = 40
+_LONGEST_TOPIC = 40
+_YEARS_BACK = 5
+_LONGEST_HEADING = 60
+_BY_HEADING = 0.8
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _PAGE = re.compile(r", page \d+$")
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
@@ -31,9 +43,11 @@ _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Fact:
-    text: str
     line: str
-    """The one of its lines that fits best."""
+    text: str
+    """The passage that it stands in."""
+    topic: str
+    """A file's name as words, or a mail's subject."""
     title: str
     source: dict[str, Any]
     score: float
@@ -41,7 +55,7 @@ class Fact:
     file: str = ""
     """The name of the file or attachment that it is in."""
     readers: frozenset[str] = frozenset()
-    """Whom it was written to, if it is in a mail's text."""
+    """Whom it was sent to, if it is in a mail."""
 
 
 @dataclass(frozen=True)
@@ -64,30 +78,62 @@ class OwnSources:
         self._mailbox = mailbox
         self._models = models
 
-    def facts(self, ask: str, cancel: threading.Event | None) -> list[Fact]:
-        """Passages that may answer it, best first. Never from others' mail or an outdated file."""
-        facts = []
-        for found in self._finder.find(ask, cancel, own=True):
-            text, title, source, score = found.passage
-            if source["type"] == "file":
-                file = in_folder(source["path"])
-            else:
-                dated, subject = self._index.sent(source["key"])
-                file = OwnFile(_PAGE.sub("", found.place), source, dated)
-                if FORWARD.match(subject):
-                    continue
-            if not file.name:
-                readers = self._index.readers_of(source["key"])
-                facts.append(Fact(text, found.quote, title, source, score, file.dated, readers=readers))
-            elif not self.is_outdated(file, ask):
-                name = title if source["type"] == "file" else file.name
-                facts.append(Fact(text, found.quote, name, source, score, file.dated, file.name))
-        return facts
+    def facts(self, ask: str, cancel: threading.Event | None, around: str = "") -> list[Fact]:
+        """Lines that may answer it, best first. Never from others' mail or an outdated file.
+
+        `around` is the subject and what the mail says before the ask.
+        """
+        questions = [*parts_of(ask), f"{around} {ask}"] if around else parts_of(ask)
+        found = [fact for one in self._finder.own_passages(questions, cancel) for fact in self._lines_of(one)]
+        found.sort(key=lambda fact: (bool(fact.file), fact.dated))
+        files = {_place(one): OwnFile(one.file, one.source, one.dated) for one in found if one.file}
+        outdated = {place for place, file in files.items() if self.is_outdated(file, ask)}
+        # "Is it still 475?" names nothing. The line that once said 475 does.
+        said = ask if len(terms_of(ask)) > 2 else " ".join([*sentences(around)[-1:], ask])
+        sums = {said[one.start : one.end] for one in values_in(said, detect(said)) if one.is_money}
+        if once := [fact.line for fact in found if any(one in fact.line for one in sums)]:
+            ask = f"{ask} {re.sub('|'.join(map(re.escape, sums)), '', once[-1])}"
+        # A signature stands in each mail, and counts once.
+        facts = list({one.line: one for one in found if _place(one) not in outdated}.values())
+        ranker = LineRanker(
+            [Line(one.topic, one.line) for one in facts],
+            self._index.rarities,
+            self._models.embed(cancel),
+            partial(self._models.rerank, cancel=cancel),
+        )
+        return [replace(facts[n], score=score) for n, score in ranker.rank(ask, around)] if facts else []
+
+    def _lines_of(self, stored: Stored) -> list[Fact]:
+        piece, readers, subject = stored.piece, frozenset[str](), ""
+        if stored.path:
+            file, title = in_folder(stored.path), titled(stored.title, piece)
+        else:
+            key = stored.mail_key or ""
+            dated, subject = self._index.sent(key)
+            if FORWARD.match(subject):
+                return []
+            file = OwnFile(_PAGE.sub("", piece.place), {"type": "mail", "key": key}, dated)
+            title, readers = file.name or stored.title, self._index.readers_of(key)
+        topic = (PurePath(file.name).stem.replace("_", " ") or bare_subject(subject))[:_LONGEST_TOPIC]
+        return [
+            Fact(line, piece.text, topic, title, file.source, 0, file.dated, file.name, readers)
+            for line in piece.text.splitlines()
+            if _says_something(line, in_file=bool(file.name))
+        ]
 
     def files(
-        self, ask: str, about: str, own_name: str, cancel: threading.Event | None = None
+        self, ask: str, about: str, own_name: str, cancel: threading.Event | None = None, before: str = ""
     ) -> list[OwnFile]:
-        """Best first. `about` is the sender and the subject, which tell one client's file from another's."""
+        """Best first. `about` is the sender and the subject, which tell one client's file from another's.
+
+        `before` leads up to the ask, and names the file where the ask only says "it".
+        """
+        if (
+            sentences(before)
+            and cue("stands_for").search(ask)
+            and len(terms_of(cue("sending").sub("", ask))) < 2
+        ):
+            ask = f"{sentences(before)[-1]} {ask}"
         stems, roots = [term.stem for term in terms_of(ask)], [one.path for one in self._folders.all()]
         paths = [
             *self._index.files_named_like(stems, _NAMES_COMPARED),
@@ -98,24 +144,37 @@ class OwnSources:
         found = _current(
             [*found, *(one for one in self._attachments(stems) if one.name not in in_folders)], ask
         )
-        names = [_in_words(file.name, own_name) for file in found]
-        embed = self._models.embed(cancel)
-        asked, *vectors = embed([ask, *names]) if embed and found else [b""] * (len(found) + 1)
-        files = [
-            replace(
-                file, score=_fit(words, file.name, ask, about, similarity(asked, vector) if vector else 0)
-            )
-            for file, words, vector in zip(found, names, vectors, strict=True)
+        # "scan004.pdf" says what it is in its first line.
+        names = [(file, _in_words(file.name, own_name), 1.0) for file in found]
+        names += [
+            (file, _in_words(line, own_name), _BY_HEADING) for file in found if (line := self._heading(file))
         ]
+        embed = self._models.embed(cancel)
+        texts = [ask, *(words for _, words, _ in names)]
+        asked, *vectors = embed(texts) if embed and found else [b""] * len(texts)
+        fits = [
+            (file, worth * _fit(words, file.name, ask, about, similarity(asked, vector) if vector else 0))
+            for (file, words, worth), vector in zip(names, vectors, strict=True)
+        ]
+        files = [replace(file, score=max(fit for one, fit in fits if one is file)) for file in found]
         return sorted(files, key=lambda file: (file.score, file.dated), reverse=True)
+
+    def _heading(self, file: OwnFile) -> str:
+        text = self._index.text_of(file.source["path"], 1) if "path" in file.source else ""
+        line = text.partition("\n")[0]
+        return line.replace(".", " ").replace("/", " ") if len(line) <= _LONGEST_HEADING else ""
 
     def text_of(self, source: dict[str, Any]) -> str:
         """The beginning of a file in the folders. Empty for an attachment."""
         return self._index.text_of(source["path"], _PASSAGES_READ) if source["type"] == "file" else ""
 
     def given_file(self, name: str) -> list[frozenset[str]]:
-        """The recipients of each mail with which the person has sent a file of this name."""
-        return self._index.given_to([name], attached=True)
+        """The recipients of each mail with which the person has sent this file, or another year's."""
+        file, this_year = PurePath(name), clock.now().year
+        plain = _YEAR.sub("", file.stem).strip(" _-") or file.stem
+        years = [f"{plain} {year}{file.suffix}" for year in range(this_year - _YEARS_BACK, this_year + 1)]
+        names = dict.fromkeys([name, f"{plain}{file.suffix}", *years])
+        return [readers for one in names for readers in self._index.given_to([one], attached=True)]
 
     def told(self, values: Sequence[str]) -> list[frozenset[str]]:
         """The recipients of each mail in which the person has written all of these."""
@@ -134,6 +193,16 @@ class OwnSources:
         alike = [in_folder(path) for path in self._index.files_called(stems, _NAMES_COMPARED)]
         is_copy = "key" in file.source and file.name in [one.name for one in alike]
         return is_copy or file not in _current([file, *alike], ask)
+
+
+def _place(fact: Fact) -> str:
+    return f"{fact.source} {fact.file}"
+
+
+def _says_something(line: str, in_file: bool) -> bool:
+    """Not a question, nor a mail's greeting or sign-off."""
+    is_frame = not in_file and len(line.split()) < 4 and not re.search(r"\d|@|\w\.\w", line)
+    return not is_frame and not line.endswith("?")
 
 
 def _current(files: Collection[OwnFile], ask: str) -> list[OwnFile]:
@@ -191,6 +260,16 @@ def _fit(words: str, name: str, ask: str, about: str, closeness: float) -> float
     asked_numbers, numbers = (set(re.findall(r"\d{2,}", text)) for text in (ask, name))
     if not (terms := terms_of(words)) or (asked_numbers and numbers and not asked_numbers & numbers):
         return 0.0
-    in_ask = [match * (match > 0.6) for match in literal(terms, ask)]
-    named = fmean(match * (match > 0.6) for match in literal(terms, f"{ask} {about}")) if any(in_ask) else 0
+    asked = [term.word for term in terms_of(ask) if len(term.word) > 3]
+
+    def matches(text: str) -> list[float]:
+        """People clip words: a "tech sheet", a "cert"."""
+        clipped = [0.8 * any(map(term.word.startswith, asked)) for term in terms]
+        return [
+            max(match * (match > 0.6), short)
+            for match, short in zip(literal(terms, text), clipped, strict=True)
+        ]
+
+    in_ask = matches(ask)
+    named = fmean(matches(f"{ask} {about}")) if any(in_ask) else 0
     return min(1.0, max(0.25 * max(in_ask) + 0.4 * named + 0.5 * closeness, closeness))

@@ -7,6 +7,10 @@ from agent.text.words import straight
 
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3}")
 _LONG_NUMBER = re.compile(r"(?<![\d.,])\d(?:[ /-]?\d){7,}|\b[A-Z]{1,2} ?\d(?: ?\d){5,}")
+# Four digits or more that are no sum, year or measure.
+_CODE = re.compile(
+    r"(?<![£$€\d.,])(?<![£$€] )(?!20[123]\d\b)\d(?:[ -]?\d){3,}(?![.,]?\d| ?(?:[£$€]|[cm]m\b))"
+)
 _DAY = re.compile(r"\b(?:\d{4}-\d\d-\d\d|\d\d/\d\d/\d{4}|\d{4} ?- ?\d{4})\b")
 _LIKE_A_PASSWORD = re.compile(
     r"(?<!\S)(?=\S{8,40}(?!\S))(?=\S*[a-z]{2})(?=\S*[A-Z])(?=\S*\d)[^\s@/.]+\.?(?!\S)"
@@ -14,12 +18,18 @@ _LIKE_A_PASSWORD = re.compile(
 
 
 def mentions_password(text: str) -> bool:
-    return bool(cue("password").search(straight(text)))
+    return bool(cue("password").search(straight(text))) or _beside_a_code(text, "maybe_password")
 
 
 def is_private(text: str) -> bool:
     """Whether it speaks of passwords, identity, bank details, income or health."""
-    return mentions_password(text) or bool(cue("private").search(straight(text)) or _IBAN.search(text))
+    says_so = any(cue("private").search(line) for line in straight(text).splitlines()) or _IBAN.search(text)
+    return bool(says_so) or mentions_password(text) or _beside_a_code(text, "maybe_private")
+
+
+def _beside_a_code(text: str, name: str) -> bool:
+    lines = (line for line in text.splitlines() if cue(name).search(line))
+    return any(_CODE.search(_DAY.sub("", line)) or _LIKE_A_PASSWORD.search(line) for line in lines)
 
 
 def gives_secret(sentence: str) -> bool:

@@ -9,7 +9,9 @@ from agent.text.phrases import pattern, resource
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?？。؟])\s+")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:mrs?|ms|dr|prof|st|nr|e\.g|i\.e|z\. ?b|z|ca|bzw|ggf|inkl|incl|approx|vs)|\d)\.$", re.I
+    r"(?:\b(?:mrs?|ms|dr|prof|st|\w*nr|e\.g|i\.e|z\. ?b|z|ca|bzw|ggf|in[ck]l|ex[ck]l|zzgl|approx|vs"
+    r"|tel|geb|mind|evtl|mio|\w*str|ref|reg)|\d)\.$",
+    re.I,
 )
 LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|en|ly|s|e|y)$")
@@ -77,12 +79,19 @@ def sentences(text: str) -> list[str]:
     for block in filter(None, blocks):
         runs_on = False
         for piece in _SENTENCE_END.split(" ".join(block)):
-            if runs_on or (found and piece[0].islower() and found[-1][-1].endswith(".m.")):
+            if runs_on or (found and _goes_on(found[-1][-1], piece)):
                 found[-1].append(piece)
             else:
                 found.append([piece])
             runs_on = _runs_on(piece[-12:])
     return [" ".join(pieces) for pieces in found]
+
+
+def _goes_on(before: str, piece: str) -> bool:
+    """As in "9 a.m. sharp" and "policy no. 4471"."""
+    if before.endswith(".m."):
+        return piece[0].islower()
+    return bool(re.search(r"\w (?:[Nn]o|max|min)\.$", before[-8:]) and re.match(r"\S*\d", piece))
 
 
 def _runs_on(tail: str) -> bool:

@@ -19,10 +19,10 @@ YES, NO = "Yes, gladly.", "Sorry, I cannot."
 
 
 def wording(turns):
-    """Answers a fact with the last sentence of any passage that it is shown, as a careless model would."""
+    """Answers a fact with a sentence of the first source that it is shown, as a careless model would."""
     prompt = turns[-1].content
-    if passage := re.search(r"^My files: (.*)", prompt, re.M):
-        return re.split(r"(?<=[.?]) ", passage[1])[-1] or NO_ANSWER
+    if passage := re.search(r"^My files: (?:[^:\n]{1,80}: )?(.*)", prompt, re.M):
+        return re.split(r"(?<=[.?]);? ", passage[1].partition(" • ")[0])[-1] or NO_ANSWER
     if notes := re.search(r"^My notes: (.*)", prompt, re.M):
         return f"{notes[1][0].upper()}{notes[1][1:].rstrip('.')}."
     if prompt.startswith("My draft"):
