@@ -1,25 +1,31 @@
 """Runs each speed benchmark in a process of its own and prints its ratios. Use an idle computer.
 
 python -m tests.benchmarks [NAME ...]
+
+With no name, it runs those in USUAL.
 """
 
 import subprocess
 import sys
 import time
 
-BENCHMARKS = {
-    "sync": "mail_sync",
+USUAL = {
+    "sync-real": "mail_sync real",
+    "sync": "mail_sync generated",
+    "search": "mail_search",
+    "backup": "backup",
+    "queue": "long_queue",
     "app": "app",
+}
+BENCHMARKS = USUAL | {
     "mcp": "mcp",
     "scale": "scale",
     "inbox": "inbox",
-    "queue": "long_queue",
-    "backup": "backup",
     "bills": "bills",
     "second-reader": "second_reader",
     "drafts": "wording timing",
     "morning": "morning a",
-    "large-mailbox": "mail_sync --mails 100000 --no-mbsync",
+    "large-mailbox": "mail_sync --mails 100000 --alone",
     "slow-link": "mail_sync --mails 80000 --slow-link",
 }
 
@@ -28,7 +34,7 @@ def main(names):
     if not set(names) <= BENCHMARKS.keys():
         sys.exit(f"Choose from: {', '.join(BENCHMARKS)}")
     failed = []
-    for name in names or BENCHMARKS:
+    for name in names or USUAL:
         module, *options = BENCHMARKS[name].split()
         print(f"\n== {name}", flush=True)
         began = time.monotonic()

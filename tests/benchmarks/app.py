@@ -1,6 +1,6 @@
-"""Times the running app on a virtual desktop, beside a bare PySide6 tray program.
+"""Times the first pass over old mail, and then the running app beside a bare PySide6 tray program.
 
-python -m tests.benchmarks.app [--mails 10000]
+python -m tests.benchmarks.app [--mails 10000] [--no-drafts]
 """
 
 import argparse
@@ -10,9 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-
-import psutil
 
 from agent.app.core import Core
 from agent.base.origin import PERSON
@@ -21,18 +21,16 @@ from agent.gate import audit
 from agent.gate.approval import approve
 from agent.gate.executor import Executor
 from agent.mailbox.identity import Identity
-from agent.policy.levels import LEVEL, Level
 from connectors.mail.message import Address
-from connectors.models.hosted import IDLE_SECONDS
 from connectors.secrets import Secrets
-from tests.benchmarks.mail_sync import Generator, fill, median, seconds
-from tests.servers.desktop import Desktop
-from tests.servers.dovecot import PASSWORD, Dovecot
+from tests.benchmarks.mailboxes import fill, source_called
+from tests.benchmarks.measuring import Bench, family, median, megabytes, seconds, timed, tray_cpu
+from tests.servers.dovecot import Dovecot
 from tests.servers.smtp import SmtpServer
-from tests.support.commands import account_arguments
 from tests.support.gate import NoteKind, note
 from tests.support.mail import letter, parsed
 
+IDLE_SECONDS = 20
 # Prints when the icon has been shown. With WATCH, also each time the GUI thread was held up.
 PROBE = """
 import os, sys, time
@@ -59,10 +57,10 @@ app.exec()
 TRAY = "sys.argv = ['sayso', '--tray-only']\nfrom desktop_app.cli import main\nmain()"
 
 
-def start(desktop, program, **environment):
+def start(desktop, program):
     """Returns the process and the seconds to its icon."""
     began = time.time()
-    options = {"stdout": subprocess.PIPE, "text": True, "env": desktop.env | environment}
+    options = {"stdout": subprocess.PIPE, "text": True}
     process = desktop.start([sys.executable, "-c", PROBE + program], **options)
     return process, float(process.stdout.readline().split()[1]) - began
 
@@ -74,71 +72,72 @@ def time_to_icon(desktop, program):
     return took
 
 
-def family(process):
-    parent = psutil.Process(process.pid)
-    return [parent, *parent.children(recursive=True)]
+def time_starts(bench):
+    icons = [(time_to_icon(bench, BARE), time_to_icon(bench, TRAY)) for _ in range(7)]
+    bare, own = map(statistics.median, zip(*icons, strict=True))
+    print(f"Start to tray icon: {own * 1e3:.0f} ms, bare {bare * 1e3:.0f} ms: {own / bare:.1f}x; aim 2x")
 
 
-def megabytes(process):
-    return sum(member.memory_info().rss for member in family(process)) / 2**20
-
-
-def cpu_seconds(process):
-    return sum(sum(member.cpu_times()[:4]) for member in family(process))
-
-
-def running_app(mails):
-    with Desktop() as desktop, Dovecot() as dovecot, SmtpServer(dovecot.ca) as smtp:
-        home, user = desktop.home / "sayso", dovecot.add_user()
-        desktop.env["SAYSO_HOME"] = str(home)
-        fill(dovecot, user, generator := Generator(), mails)
-        core = Core(home, Secrets(use_keyring=False))
-        core.settings.set(LEVEL, Level.ONLY_WHEN_ASKED)  # generated words would make no sensible drafts
-        core.close()
-
-        def sayso(*arguments, input=None):
-            result = desktop.run(["sayso", *arguments], input)
-            assert result.returncode == 0, result.stderr
-
-        def start_tray(**environment):
-            (home / "tray.json").unlink(missing_ok=True)
-            process, _ = start(desktop, TRAY, **environment)
-            desktop.wait_until((home / "tray.json").exists, "the tray")
-            return process
-
-        icons = [(time_to_icon(desktop, BARE), time_to_icon(desktop, TRAY)) for _ in range(7)]
-        bare_start, own_start = map(statistics.median, zip(*icons, strict=True))
-        print(
-            f"Start to tray icon: {own_start:.3f} s, bare {bare_start:.3f} s, {own_start / bare_start:.2f}x"
+def first_pass(bench, count):
+    peaks = []
+    took = timed(lambda: peaks.append(bench.peak_megabytes("work")))
+    with closing(Core(bench.data, Secrets(use_keyring=False))) as core:
+        [(mails, passages, vectors)] = core.cache.rows(
+            "SELECT (SELECT count(*) FROM document), count(*), (SELECT count(*) FROM meaning) FROM passage"
         )
+    print(f"First `sayso work` over {count:,} old mails: {took}, {peaks[0]:.0f} MB at most; aim 120 s")
+    print(f"  It indexed {vectors:,} of the {passages:,} passages of the newest {mails:,} mails by meaning.")
 
-        tray = start_tray(WATCH="1")
-        time.sleep(2)
-        began = time.time()
-        sayso(*account_arguments(user, dovecot, smtp), input=PASSWORD)
-        sayso("sync")
-        dovecot.deliver(user, raw := letter(user.address, "Hi,\n\nCan we meet on Thursday?\n\nMaya"))
-        sayso("sync")
-        sayso("reply", parsed(raw)["Message-ID"], "--say", "thursday ok, 10 at my office")
-        sayso("backup")
-        ended = time.time()
-        tray.kill()
-        stalls = [float(length) for _, at, length in map(str.split, tray.stdout) if began < float(at) < ended]
-        print(f"Longest GUI stall in sync, drafting and backup: {max(stalls, default=0) * 1e3:.0f} ms")
 
-        tray = start_tray()
-        for arguments in (["--help"], ["queue"], ["search", generator.vocabulary[3]], ["search", "Thursday"]):
-            print(f"sayso {' '.join(arguments)}: {median(lambda: sayso(*arguments)) * 1e3:.0f} ms")  # noqa: B023
-        sayso("reply", parsed(raw)["Message-ID"], "--say", "friday suits me better")
-        bare, _ = start(desktop, BARE)
-        # The last child process ends this long after the last work, which includes indexing by meaning.
-        desktop.wait_until(lambda: len(family(tray)) == 1, "the work to end", 1800)
-        time.sleep(120 - IDLE_SECONDS)
-        before = cpu_seconds(tray)
-        time.sleep(60)
-        print(f"Idle CPU: {(cpu_seconds(tray) - before) / 60:.2%} of a core")
+def draft_a_reply(bench, dovecot, user):
+    dovecot.deliver(user, raw := letter(user.address, "Hi,\n\nCan we meet on Thursday?\n\nMaya"))
+    bench.sayso("sync")
+    bench.sayso("reply", parsed(raw)["Message-ID"], "--say", "thursday ok, 10 at my office")
+
+
+def idle(bench, work):
+    with bench.tray() as tray:
+        work()
+        for arguments in (["--help"], ["queue"], ["search", "meeting"]):
+            print(f"sayso {' '.join(arguments)}: {median(partial(bench.sayso, *arguments)) * 1e3:.0f} ms")
+        bare, _ = start(bench, BARE)
+        bench.wait_until(lambda: len(family(tray)) == 1, "the last child process to end", 1800)
+        before = tray_cpu(tray)
+        time.sleep(IDLE_SECONDS)
+        print(f"Idle CPU: {(tray_cpu(tray) - before) / IDLE_SECONDS:.2%} of a core; aim 0.5%")
         own, floor = megabytes(tray), megabytes(bare)
-        print(f"Idle memory: {own:.0f} MB, bare {floor:.0f} MB, {own / floor:.2f}x")
+        print(f"Idle memory: {own:.0f} MB, bare {floor:.0f} MB: {own / floor:.2f}x; aim 2.5x")
+
+
+def longest_stall(bench, work):
+    options = {"stdout": subprocess.PIPE, "text": True, "env": bench.env | {"WATCH": "1"}}
+    with bench.tray([sys.executable, "-c", PROBE + TRAY], **options) as tray:
+        began = time.time()
+        work()
+        ended = time.time()
+    stalls = [line.split()[1:] for line in tray.stdout if line.startswith("stall")]
+    longest = max((float(length) for at, length in stalls if began < float(at) < ended), default=0)
+    print(f"Longest stall of the GUI thread in sync, drafting and backup: {longest * 1e3:.0f} ms; aim 50")
+
+
+def running_app(count, drafts):
+    with Bench() as bench, Dovecot() as dovecot, SmtpServer(dovecot.ca) as smtp:
+        user, (name, source) = dovecot.add_user(), source_called("real")
+        fill(dovecot, user, source, count, days_ago=40)
+        print(f"{count:,} {name} mails")
+
+        def work():
+            bench.sayso("sync")
+            if drafts:
+                draft_a_reply(bench, dovecot, user)
+            bench.sayso("backup")
+
+        bench.add_account(user, dovecot, smtp)
+        first_pass(bench, count)
+        idle(bench, work)
+        bench.use(bench.home / "afresh")
+        time_starts(bench)
+        longest_stall(bench, lambda: (bench.add_account(user, dovecot, smtp), work()))
 
 
 def gate_cycle(core):
@@ -156,7 +155,7 @@ def gate_cycle(core):
             for _ in range(entries):
                 audit.record(session, "filler", audit.SAYSO, "An earlier entry")
         took = statistics.median(seconds(cycle) for _ in range(30))
-        print(f"Queue, approve and record one action, after {entries} entries: {took * 1e3:.1f} ms")
+        print(f"Queue, approve and record one action, after {entries} entries: {took * 1e3:.1f} ms; aim 20")
 
 
 def click_to_dialog(core):
@@ -187,14 +186,16 @@ def click_to_dialog(core):
         ui.dialog.close()
 
     first = seconds(click)
-    print(f"Click to dialog, 1,000 waiting: {median(click) * 1e3:.0f} ms, the first {first * 1e3:.0f} ms")
+    later = median(click)
+    print(f"Click to dialog, 1,000 waiting: {later * 1e3:.0f} ms, the first {first * 1e3:.0f} ms; aim 100")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mails", type=int, default=10_000)
+    parser.add_argument("--no-drafts", action="store_true", help="do not load the language model")
     arguments = parser.parse_args()
-    running_app(arguments.mails)
+    running_app(arguments.mails, not arguments.no_drafts)
     for measure in (gate_cycle, click_to_dialog):
         with tempfile.TemporaryDirectory() as folder:
             core = Core(Path(folder), Secrets(use_keyring=False))

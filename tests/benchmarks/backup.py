@@ -1,19 +1,21 @@
-"""`sayso backup` against restic, both as commands: python -m tests.benchmarks.backup [FILES] [ROUNDS]."""
+"""An encrypted `sayso backup` against restic: python -m tests.benchmarks.backup [FILES] [ROUNDS].
 
-import os
+Both are commands. Sayso is timed twice: with no tray, and with a tray to which the command hands the work.
+"""
+
+import contextlib
 import random
 import shutil
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from collections import defaultdict
-from pathlib import Path
+from functools import partial
 
-from tests.support.commands import SAYSO, headless
+from agent.app.core import Core
+from connectors.secrets import Secrets
+from tests.benchmarks.measuring import Bench, compare, middle, timed
 
-_NO_KEYRING = {"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
+RUNS = ("First", "Unchanged", "Unchanged")
+WAYS = ("no tray", "through the tray")
 
 
 def make_files(root, count):
@@ -31,55 +33,39 @@ def make_files(root, count):
     return total
 
 
-def timed(command, environment):
-    """Wall and CPU seconds."""
-    before, start = os.times(), time.perf_counter()
-    subprocess.run(list(map(str, command)), env=environment, check=True, stdout=subprocess.DEVNULL)
-    wall, after = time.perf_counter() - start, os.times()
-    return wall, sum(after[2:4]) - sum(before[2:4])
-
-
-def one_round(work, files, times):
-    # The benchmark must leave no key in the keyring.
-    ours = headless(work / "home") | _NO_KEYRING
-    theirs = os.environ | {"RESTIC_PASSWORD": "benchmark", "RESTIC_CACHE_DIR": str(work / "cache")}
-    restic = ["restic", "--quiet", "--repo", work / "restic"]
-    timed([*SAYSO, "folder", "add", files, "--backup"], ours)
-    timed([*restic, "init"], theirs)
-    for run in ("first", "unchanged", "unchanged"):
-        times[run, "restic"].append(timed([*restic, "backup", files], theirs))
-        times[run, "sayso"].append(timed([*SAYSO, "backup", "--to", work / "disk"], ours))
-    times["start"].append(timed([*SAYSO, "queue"], ours))
+def one_round(bench, work, files, times):
+    bench.env |= {"RESTIC_PASSWORD": "benchmark", "RESTIC_CACHE_DIR": str(work / "cache")}
+    restic = partial(bench.call, "restic", "--quiet", "--repo", work / "restic")
+    restic("init")
+    for run in RUNS:
+        times[run, "restic"].append(timed(partial(restic, "backup", files)))
+    for way in WAYS:
+        bench.use(work / f"data, {way}")
+        with contextlib.closing(Core(bench.data, Secrets(use_keyring=False))) as core:
+            core.folders.add(files, backed_up=True)
+            core.policy.pause(True)  # or the tray would index the files meanwhile
+        with contextlib.nullcontext() if way == "no tray" else bench.tray() as tray:
+            for run in RUNS:
+                times[run, way].append(timed(partial(bench.sayso, "backup", "--to", work / way), tray))
 
 
 def main(count=20_000, rounds=3):
-    if not shutil.which("restic"):
-        sys.exit("restic is not installed.")
     times = defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch:
-        files = Path(scratch, "files")
+    with Bench() as bench:
+        files, work = bench.home / "files", bench.home / "work"
         print(f"{count:,} files, {make_files(files, count) / 1e6:.0f} MB; medians of {rounds} rounds")
-        print(subprocess.check_output(["restic", "version"], text=True).strip())
-        for number in range(rounds):
-            (work := Path(scratch, f"round {number}")).mkdir()
-            one_round(work, files, times)
-        timed(
-            [*SAYSO, "restore", "--from", work / "disk", "--to", work / "back"],
-            headless(work / "home") | _NO_KEYRING,
-        )
+        for _ in range(rounds):
+            shutil.rmtree(work, ignore_errors=True)
+            work.mkdir()
+            one_round(bench, work, files, times)
+        assert any(work.glob(f"{WAYS[-1]}/*/packs/*.sealed"))
+        bench.sayso("restore", "--from", work / WAYS[-1], "--to", work / "back")
         for path in files.rglob("*.dat"):
-            assert path.read_bytes() == (work / "back/folders" / path.relative_to(scratch)).read_bytes(), path
-    median = {
-        key: [statistics.median(column) for column in zip(*runs, strict=True)] for key, runs in times.items()
-    }
-    for run, goal in (("first", 1), ("unchanged", 2)):
-        (wall, cpu), (their_wall, their_cpu) = median[run, "sayso"], median[run, "restic"]
-        print(
-            f"{run}: Sayso {wall:.2f} s ({cpu:.2f} s CPU), restic {their_wall:.2f} s "
-            f"({their_cpu:.2f} s CPU): {their_wall / wall:.2f}x as fast (goal {goal}x)"
-        )
-    print("any command's start (`sayso queue`): {:.2f} s ({:.2f} s CPU)".format(*median["start"]))
-    print("the restore is byte-identical")
+            assert path.read_bytes() == (work / "back/folders" / path.relative_to(bench.home)).read_bytes()
+        peer = " ".join(bench.call("restic", "version").split()[:2])
+    for way in WAYS:
+        for run, aim in (("First", "1.5x"), ("Unchanged", "2x")):
+            compare(f"{run} backup, {way}", middle(times[run, way]), peer, middle(times[run, "restic"]), aim)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,8 @@ from agent.payments.reading.bill import Bill
 from connectors.mail.message import Address
 from connectors.progress import Progress
 from connectors.secrets import Secrets
-from tests.benchmarks.mail_sync import Generator, fill, median, seconds
+from tests.benchmarks.mailboxes import Generator, fill
+from tests.benchmarks.measuring import median, seconds
 from tests.servers.desktop import Desktop
 from tests.servers.dovecot import PASSWORD, Dovecot
 from tests.servers.smtp import SmtpServer
