@@ -27,6 +27,7 @@ from tests.benchmarks.mailboxes import fill, source_called
 from tests.benchmarks.measuring import Bench, family, median, megabytes, seconds, timed, tray_cpu
 from tests.servers.dovecot import Dovecot
 from tests.servers.smtp import SmtpServer
+from tests.support.commands import SAYSO
 from tests.support.gate import NoteKind, note
 from tests.support.mail import letter, parsed
 
@@ -130,7 +131,8 @@ def running_app(count, drafts):
             bench.sayso("sync")
             if drafts:
                 draft_a_reply(bench, dovecot, user)
-            bench.sayso("backup")
+            # The daily backup may be under way.
+            bench.wait_until(lambda: not bench.run([*SAYSO, "backup"]).returncode, "a backup", 120)
 
         bench.add_account(user, dovecot, smtp)
         first_pass(bench, count)
