@@ -1,7 +1,12 @@
 """Being a good guest on this computer: when to put heavy work off, and giving memory back."""
 
+import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 _LEAST_FREE_MEMORY = 1500 * 2**20
@@ -18,11 +23,34 @@ def reason_to_wait() -> str | None:
     return None
 
 
-def return_freed_memory() -> None:
-    """Left alone, glibc keeps each thread's largest use for good, such as the picture of a page."""
-    if sys.platform == "linux" and "CS_GNU_LIBC_VERSION" in os.confstr_names:
-        import ctypes
+@contextmanager
+def loading() -> Iterator[None]:
+    """For what stays until the process ends. Looking for garbage in it would slow the start and the exit,
+    and later stall the windows."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
-        set_option = ctypes.CDLL(None).mallopt
-        set_option(_M_ARENA_MAX, 1)
-        set_option(_M_MMAP_THRESHOLD, 128 * 1024)
+
+def share_freed_memory() -> None:
+    """Left alone, glibc keeps each thread's largest use for good, such as the picture of a page."""
+    if glibc := _glibc():
+        glibc.mallopt(_M_ARENA_MAX, 1)
+        glibc.mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
+
+
+def return_freed_memory() -> None:
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> Any:
+    if sys.platform != "linux" or "CS_GNU_LIBC_VERSION" not in os.confstr_names:
+        return None
+    import ctypes
+
+    return ctypes.CDLL(None)

@@ -14,6 +14,7 @@ from agent.gate.executor import Executor
 from agent.llm.models import ModelMissing
 from agent.mailbox.watch import Watcher
 from agent.store.database import CacheRenewed, DamagedData
+from connectors import machine
 from connectors.disk import CannotSave, takes_writes
 from connectors.errors import Blocked, Cancelled, SaysoError, Unavailable
 from connectors.progress import Progress
@@ -21,6 +22,7 @@ from connectors.progress import Progress
 MODEL, STORAGE = "model", "storage"
 # Mail wakes the inbox, so a look in between is only a second try at what failed.
 _INBOX_SECONDS = 300.0
+_MEMORY_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class Background:
             "settings": [self._accounts, self._inbox, self._jobs, self.executor.worker, *runs],
         }
         self._workers = {worker for workers in self._woken_by.values() for worker in workers}
+        self._workers.add(Worker("memory", self._free_memory, _MEMORY_SECONDS))
 
     def start(self) -> None:
         self._core.database.trouble.listen(self._on_trouble)
@@ -154,6 +157,11 @@ class Background:
             self.check_mail_now()
             for worker in self._workers - {self._storage}:
                 worker.wake()
+
+    def _free_memory(self) -> None:
+        self._core.database.free_memory()
+        self._core.cache.free_memory()
+        machine.return_freed_memory()
 
     def _wake(self, topic: str) -> None:
         for worker in self._woken_by.get(topic, ()):

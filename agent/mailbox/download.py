@@ -24,7 +24,8 @@ from connectors.mail.servers import Login
 
 # The text comes first in a mail, so this is enough to index it. The rest is fetched when it is opened.
 FIRST_BYTES = 256 * 1024
-_FIRST_BATCH, _MAX_BATCH = 20, 400
+# Large batches are cheaper to index. The UIDs of this many still fit the 8 kB that servers allow a command.
+_FIRST_BATCH, _MAX_BATCH = 20, 700
 # About what the sockets hold, so the server can send all of the next batch while this one is read.
 _BATCH_BYTES = 3_500_000
 _BATCH_SECONDS = 2.0

@@ -127,6 +127,11 @@ class Database:
                 results[work, arguments] = work(session, *arguments)
         return cast(T, results[work, arguments])
 
+    def free_memory(self) -> None:
+        """Drops what is remembered, and the spare connections with up to 2 MB of pages each."""
+        self._remembered = (None, {})
+        self.engine.pool.dispose()
+
     def scrub(self) -> None:
         """Leaves nothing that was deleted or overwritten in the file's free pages or its write-ahead log."""
         with self.explaining(), closing(self.connect()) as connection:

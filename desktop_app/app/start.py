@@ -1,7 +1,6 @@
 """Starts the tray process. The icon shows first; the heavy imports follow on another thread."""
 
 import builtins
-import gc
 import linecache
 import signal
 import subprocess
@@ -35,7 +34,7 @@ def run_tray(home: Path, request: Message) -> None:
         return
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.setswitchinterval(0.001)  # a busy thread hands the interpreter back to the GUI thread sooner
-    machine.return_freed_memory()
+    machine.share_freed_memory()
     _import_without_reading_sources()
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Sayso")
@@ -94,12 +93,11 @@ class _Start:
             self._session.close()
 
     def _open(self) -> "tuple[Session, bool]":
-        import agent.app.background  # noqa: F401 (loaded here, off the GUI thread)
-        from desktop_app.session import Session
+        with machine.loading():
+            import agent.app.background  # noqa: F401 (loaded here, off the GUI thread)
+            from desktop_app.session import Session
 
-        session = Session(self._home, demo=self._request["demo"])
-        # What is loaded by now stays for good, and a collection that walked it would stall the windows.
-        gc.freeze()
+            session = Session(self._home, demo=self._request["demo"])
         return session, bool(session.core.accounts.all())
 
     def _wire(self, opened: "tuple[Session, bool]") -> None:

@@ -8,6 +8,7 @@ import os
 import sys
 from pathlib import Path
 
+from connectors import machine
 from connectors.errors import SaysoError
 from connectors.folders import data_folder, private
 from connectors.installation import has_display
@@ -93,7 +94,8 @@ def _run(home: Path, request: Message, printer: Printer) -> None:
             raise SaysoError("There is no display to show Sayso on.", "Try “sayso work” and “sayso queue”.")
         printer({"note": "There is no display, so the demo makes one pass and prints the queue."})
         request["handler"] = "mail:work"
-    from desktop_app.commands import run_alone
+    with machine.loading():
+        from desktop_app.commands import run_alone
 
     run_alone(home, request, printer)
 
