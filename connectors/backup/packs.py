@@ -11,10 +11,10 @@ import sys
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import IO
 
 from connectors import disk
 from connectors.backup.key import Sealer
@@ -25,6 +25,7 @@ PACK = 16 * CHUNK
 _MOST_CHUNKS = 20_000
 _SEALED, _PLAIN = ".sealed", ".pack"
 _LARGEST_INDEX = 120 * _MOST_CHUNKS
+_Index = dict[str, tuple[int, int, int]]
 Place = tuple[str, int, int, int]
 """A pack's name (with its suffix if sealed), an offset, the length stored, and the chunk's own length."""
 
@@ -45,9 +46,11 @@ class Packs:
         self.found_damaged: set[str] = set()
         self.written: list[Path] = []
         self.bytes_written = 0
-        self._open: IO[bytes] | None = None
-        self._index: dict[str, tuple[int, int, int]] = {}
-        self._offset = 0
+        self._gathered: dict[str, bytes] = {}
+        self._gathered_bytes = 0
+        self._being_written: dict[str, bytes] = {}
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[tuple[Path, _Index]] | None = None
         marked = {mark.name for mark in self._marks.glob("*")}
         for path in sorted(path for end in (_PLAIN, _SEALED) for path in self.folder.glob(f"*{end}")):
             with suppress(
@@ -83,18 +86,12 @@ class Packs:
 
     def put(self, chunk: bytes) -> str:
         digest = sha256(chunk).hexdigest()
-        if digest in self.trusted or digest in self._index:
+        if digest in self.trusted or digest in self._gathered or digest in self._being_written:
             return digest
-        if self._open is None:
-            disk.need_room(self.folder, PACK + CHUNK + _LARGEST_INDEX)
-            self._open = (self.folder / f"{uuid.uuid4().hex}.part").open("xb", buffering=CHUNK)
-        stored = self._sealer.seal(chunk) if self._sealer else chunk
-        self._open.write(stored)
-        self._index[digest] = (self._offset, len(stored), len(chunk))
-        self._offset += len(stored)
-        self.bytes_written += len(stored)
-        if self._offset >= PACK or len(self._index) >= _MOST_CHUNKS:
-            self.flush()
+        self._gathered[digest] = chunk
+        self._gathered_bytes += len(chunk)
+        if self._gathered_bytes >= PACK or len(self._gathered) >= _MOST_CHUNKS:
+            self._hand_over()
         return digest
 
     def put_all(self, data: bytes) -> str:
@@ -102,31 +99,49 @@ class Packs:
 
     def flush(self) -> None:
         """Makes all that was put durable, and readable."""
-        if (file := self._open) is None:
-            return
-        index = json.dumps(self._index, separators=(",", ":")).encode()
-        index = self._sealer.seal(index) if self._sealer else index
-        file.write(index + len(index).to_bytes(8))
-        disk.sync_file(file)
-        if sys.platform == "linux":  # so that the test restore reads the disk and not the cache
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        file.close()
-        path = Path(file.name).rename(Path(file.name).with_suffix(_SEALED if self._sealer else _PLAIN))
-        disk.sync_folder(self.folder)
-        self.written.append(path)
-        name = path.name.removesuffix(_PLAIN)
-        self.modified[name] = path.stat().st_mtime_ns
-        self.trusted.update({digest: (name, *span) for digest, span in self._index.items()})
-        self._open, self._index, self._offset = None, {}, 0
+        self._hand_over()
+        self._await_writer()
 
     def abandon(self) -> None:
-        """Drops the pack that is being written."""
-        if file := self._open:
+        """Drops what is not being written yet, and leaves no thread behind."""
+        self._writer.shutdown()
+
+    def _hand_over(self) -> None:
+        """One pack is sealed and written while the files for the next are read."""
+        self._await_writer()
+        if self._gathered:
+            self._being_written, self._gathered, self._gathered_bytes = self._gathered, {}, 0
+            self._writing = self._writer.submit(self._write, self._being_written)
+
+    def _await_writer(self) -> None:
+        writing, self._writing, self._being_written = self._writing, None, {}
+        if writing:
+            path, index = writing.result()
+            name = path.name.removesuffix(_PLAIN)
+            self.modified[name] = path.stat().st_mtime_ns
+            self.trusted.update({digest: (name, *span) for digest, span in index.items()})
+            self.bytes_written += sum(length for _, length, _ in index.values())
+
+    def _write(self, chunks: dict[str, bytes]) -> tuple[Path, _Index]:
+        disk.need_room(self.folder, PACK + CHUNK + _LARGEST_INDEX)
+        seal = self._sealer.seal if self._sealer else bytes
+        part, offset, index = self.folder / f"{uuid.uuid4().hex}.part", 0, _Index()
+        try:
+            with part.open("xb", buffering=CHUNK) as file:
+                for digest, chunk in chunks.items():
+                    index[digest] = offset, (length := file.write(seal(chunk))), len(chunk)
+                    offset += length
+                stored = seal(json.dumps(index, separators=(",", ":")).encode())
+                file.write(stored + len(stored).to_bytes(8))
+                disk.sync_file(file)
+                if sys.platform == "linux":  # so that the test restore reads the disk and not the cache
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            self.written.append(path := part.rename(part.with_suffix(_SEALED if self._sealer else _PLAIN)))
+        finally:
             with suppress(OSError):
-                file.close()
-            with suppress(OSError):
-                Path(file.name).unlink()
-        self._open, self._index, self._offset = None, {}, 0
+                part.unlink(missing_ok=True)
+        disk.sync_folder(self.folder)
+        return path, index
 
     def _opened(self, name: str, stored: bytes, largest: int) -> bytes:
         return self._sealer.open(stored, largest) if self._sealer and name.endswith(_SEALED) else stored

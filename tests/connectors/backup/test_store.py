@@ -222,6 +222,17 @@ def test_a_disk_that_fills_up_meanwhile_is_explained(rig, monkeypatch):
     assert tree(rig.store) == before
 
 
+def test_a_chunk_whose_pack_found_no_room_does_not_count_as_stored(rig, monkeypatch):
+    stored = Packs(rig.opened)
+    with monkeypatch.context() as patch, pytest.raises(disk.NoRoom):
+        patch.setattr(disk, "room", lambda _: 0)
+        stored.put(b"chunk")
+        stored.flush()
+    digest = stored.put(b"chunk")
+    stored.flush()
+    assert Packs(rig.opened).read(digest) == b"chunk"
+
+
 def test_a_disk_unplugged_halfway_is_explained_and_its_mount_point_left_alone(rig):
     rig.save()
     fill(rig.docs, {"new": b"new"})
