@@ -16,7 +16,14 @@ from agent.replies.excerpt import figures
 from agent.replies.knowledge import Knowledge, Match
 from agent.replies.looking_up import LIKELY, PRIVATE, Found, LookUp
 from agent.replies.rows import LATER, Option, Row
-from agent.replies.wants import is_a_favour, is_decision, opens_with_a_modal, wants_a_thing, wishes_in
+from agent.replies.wants import (
+    is_a_favour,
+    is_a_task,
+    is_decision,
+    opens_with_a_modal,
+    wants_a_thing,
+    wishes_in,
+)
 from agent.search.lines import parts_of
 from agent.sorting.asks import Asked
 from agent.text.phrases import LANGUAGES, pattern
@@ -33,6 +40,7 @@ _MOST_LOOKED_UP = 6
 _BENEFIT_OF_DOUBT = 0.9
 _WORTH_READING = {"fact": 0.005, "yes_no": 0.03, "open": 0.05}
 """The least score of the best line, by the kind of the ask."""
+_ANSWERS_A_YES_OR_NO = 0.25
 _WORDS_BEFORE = 36
 _GREETING = re.compile(r"\A\s*(?:\S+ ){0,3}\S+[,!](?=\s)")
 
@@ -75,7 +83,8 @@ class Answering:
         found = [row for _, row in sorted(rows, key=lambda one: one[0])]
         # Any reply shows that the mail has arrived.
         found = [row for row in found if not _only_thanks(row)] or found[:1]
-        found = found or [Row("", options=[Option("Thanks", self._say("received"))])]
+        plain = [Option("Thanks", self._say("received")), Option("Will do", self._say("will_do"))]
+        found = found or [Row("", options=plain)]
         if self._audience.introduced:
             thanks = Option("Say hello", self._say("introduced", first_name(self._mail.sender.name)))
             found[0] = replace(found[0], options=[thanks, *found[0].options])
@@ -132,14 +141,18 @@ class Answering:
         if ask.kind == "acknowledge" and not found.options and not is_private(ask.text):
             # In fixed words, so that a misread ask cannot come out as a yes.
             received = Option("Thanks", self._say("received"))
-            return replace(row, options=[received], chosen=received)
+            return replace(row, options=[received, Option("Will do", self._say("will_do"))], chosen=received)
         if found.sure:
             refusal = closed()[1:] if ask.kind == "file" and found.options[0].attaches else []
             return replace(row, options=[*found.options, *refusal], chosen=found.options[0])
         offers = [*guided.options, *found.options]
         earlier = self._knowledge.answered_like(ask.text, self._language)
-        # Without a file, a yes would say that one is attached.
-        plain = closed()[1:] if ask.kind == "file" else closed()
+        plain = closed()
+        if ask.kind == "file":  # the model's yes says that it is attached
+            promise = [] if found.options or found.aside else [Option("Will send", self._say("will_send"))]
+            plain = [*promise, *plain[1:]]
+        elif ask.kind == "open" and is_a_task(ask) and not self._audience.introduced:
+            plain = [Option("Will do", self._say("will_do"))]
         plain = [replace(one, recurs=any(one.label == old.label for old in earlier)) for one in plain]
         again = [one for one in earlier if one.notes and one.sentence not in [o.sentence for o in offers]]
         public, private = ([one for one in offers if one.private == wanted] for wanted in (False, True))
@@ -165,13 +178,17 @@ class Answering:
             return look_up.attaching(files, ask.text, cover)._replace(sure=False)
 
         def fact() -> Found:
-            if is_a_favour(ask) or (ask.kind != "fact" and self._names_a_time(ask)):
+            if is_a_favour(ask) or is_a_task(ask) or (ask.kind != "fact" and self._names_a_time(ask)):
                 return Found([])
             read = partial(self._read, ask) if self._model else None
             found = look_up.fact(ask.text, before, read, at_least=_WORTH_READING.get(ask.kind, LIKELY))
             # A file or an old mail can say whether the person is insured. It cannot agree to anything.
             has_value = bool(found.options and figures(found.options[0].sentence))
-            is_plain = ask.kind in ("fact", "yes_no") or has_value
+            is_plain = (
+                ask.kind == "fact"
+                or has_value
+                or (ask.kind == "yes_no" and found.score >= _ANSWERS_A_YES_OR_NO)
+            )
             return found if is_plain and not is_decision(ask) else found._replace(sure=False)
 
         first, second = (file, fact) if wants_a_thing(ask) else (fact, file)

@@ -23,7 +23,7 @@ _FAR_BEHIND = 0.1
 _LONGEST_NOTE = 90
 _CLEARLY_NEWER = timedelta(days=60)
 _PRICES_LAST = timedelta(days=365)
-_THE_SAME_THING = 0.66
+_THE_SAME_THING = 0.5
 _FIGURE = re.compile(r"\d(?:[\d.,]*\d)?")
 
 
@@ -110,8 +110,9 @@ def _rivals_of(fact: Fact, facts: Sequence[Fact]) -> list[Fact]:
 
     def disagrees(other: Fact) -> bool:
         mine, theirs, words = figures(fact.line), figures(other.line), (about(fact.line), about(other.line))
-        is_same_thing = len(words[0] & words[1]) >= _THE_SAME_THING * max(1, min(map(len, words)))
-        return is_same_thing and not (mine <= theirs or theirs <= mine)
+        is_same_thing = len(words[0] & words[1]) >= _THE_SAME_THING * max(1, *map(len, words))
+        is_other = not (mine <= theirs or theirs <= mine)
+        return is_same_thing and is_other and has_money(fact.line) == has_money(other.line)
 
     return [one for one in facts if one.source != fact.source and disagrees(one)]
 

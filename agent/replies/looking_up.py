@@ -16,12 +16,12 @@ from connectors.mail.compose import bare_subject
 from connectors.mail.message import Address, Mail
 
 LIKELY = 0.15
-_CLEAR_FACT = 0.01
+_CLEAR_FACT, _CLEAR_IF_TOLD_TO_OTHERS = 0.01, 0.08
 _WORTH_OFFERING, _CLEAR_FILE, _CLEAR_LEAD = 0.45, 0.65, 0.1
 _SEVERAL = 2
 _FIGURE = re.compile(r"\d(?:[\d.,]*\d)?")
 PRIVATE = "This is private. Make sure who is asking before you give it."
-_TO_A_STRANGER = "Not filled in, because you have not written to everyone who gets this reply."
+TO_A_STRANGER = "Not filled in, because you have not written to everyone who gets this reply."
 _MEANT_FOR_OTHERS = "Not filled in, because this may hold for somebody else alone."
 
 
@@ -33,6 +33,8 @@ class Found(NamedTuple):
     aside: str = ""
     likely: bool = False
     """The first is most probably right, though it may not be for everyone."""
+    score: float = 0.0
+    """The search's, of a fact."""
 
 
 class LookUp:
@@ -85,13 +87,19 @@ class LookUp:
             return Found(options, aside="This is from a mail of more than a year ago.")
         # An old yes was given to another question.
         is_verdict = any(cue("verdict", r"^{}[,.!]").match(one.line) for one in best.facts if not one.file)
-        if not best.is_sure or is_verdict or max(one.score for one in best.facts) < _CLEAR_FACT:
-            return Found(options)
+        is_at_hand = any(one.file or one.readers & self._audience.addresses for one in best.facts)
+        score = max(one.score for one in best.facts)
+        if (
+            not best.is_sure
+            or is_verdict
+            or score < (_CLEAR_FACT if is_at_hand else _CLEAR_IF_TOLD_TO_OTHERS)
+        ):
+            return Found(options, likely=best.is_sure and not is_verdict)
         if not all(self._may_tell(one) for one in best.facts):
             return Found(
-                options, aside=_MEANT_FOR_OTHERS if self._audience.known else _TO_A_STRANGER, likely=True
+                options, aside=_MEANT_FOR_OTHERS if self._audience.known else TO_A_STRANGER, likely=True
             )
-        return Found(options, sure=True, likely=True)
+        return Found(options, sure=True, likely=True, score=score)
 
     def _may_tell(self, fact: Fact) -> bool:
         given = self._own.told(_distinctive(fact.line)) + (
@@ -129,7 +137,7 @@ class LookUp:
             return Found(options)
         if self._audience.known or _to_several(self._own.given_file(best.name)):
             return Found(options, sure=True, likely=True)
-        return Found(options, aside=_TO_A_STRANGER, likely=True)
+        return Found(options, aside=TO_A_STRANGER, likely=True)
 
     def _is_private(self, file: OwnFile, ask: str) -> bool:
         """Bank details in the foot of a price list or an invoice are no news to those who get it anyway."""

@@ -13,6 +13,8 @@ def kind_of(ask: Asked) -> AskKind:
     text = ask.text
     if ask.kind == "time":
         return "fact" if cue("asks_for_a_term").search(text) and "? " not in text else "time"
+    if ask.kind == "fact" and cue("why").match(text):
+        return "open"
     if ask.kind in ("yes_no", "open", "acknowledge") and cue("asks_to_tell").search(text):
         return "fact"
     if ask.kind in ("fact", "open") and opens_with_a_modal(text) and not _asks_for_something(text):
@@ -27,6 +29,14 @@ def is_a_favour(ask: Asked) -> bool:
     return is_decision(ask) and (
         ask.kind != "yes_no" or bool(cue("asks_to_decide", modal_and_you).search(ask.text))
     )
+
+
+def is_a_task(ask: Asked) -> bool:
+    """ "Please review the draft" wants neither a fact nor a file."""
+    is_stated = (
+        "?" not in ask.text and not _asks_for_something(ask.text) and not cue("needs").search(ask.text)
+    )
+    return is_stated and ask.kind in ("open", "yes_no", "acknowledge") and not wants_a_detail(ask.text)
 
 
 def wishes_in(text: str, asks: Sequence[Asked]) -> Iterator[Asked]:

@@ -200,9 +200,9 @@ def _place(fact: Fact) -> str:
 
 
 def _says_something(line: str, in_file: bool) -> bool:
-    """Not a question, nor a mail's greeting or sign-off."""
-    is_frame = not in_file and len(line.split()) < 4 and not re.search(r"\d|@|\w\.\w", line)
-    return not is_frame and not line.endswith("?")
+    """Not a question, nor a mail's greeting, thanks, covering note or sign-off."""
+    is_frame = len(line.split()) < 4 or bool(cue("covering").search(line))
+    return not line.endswith("?") and (in_file or not is_frame or bool(re.search(r"\d|@|\w\.\w", line)))
 
 
 def _current(files: Collection[OwnFile], ask: str) -> list[OwnFile]:

@@ -1,26 +1,31 @@
 """A morning of 30 mails, prepared and then answered by key in the review window.
 
-    python -m tests.benchmarks.morning tuning|a|b [--no-window]
+    python -m tests.benchmarks.morning NAME [--no-window] [--transcript FILE]
 
-The data says of each ask whether Sayso could know its answer, and what the answer is. Values and files are
-compared by code; the wording is printed, to be read.
+NAME is that of a data/morning_NAME.json, which says of each ask whether Sayso could know its answer, and what
+the answer is. Values and files are compared by code. The wording is in the transcript, to be read.
 """
 
 import argparse
 import os
+import re
 import time
-from collections import Counter
+from collections import Counter, namedtuple
 from difflib import SequenceMatcher
+from pathlib import Path
 from statistics import median
 
+from agent.replies.looking_up import TO_A_STRANGER
 from agent.replies.rows import LATER
-from agent.text.words import words
+from agent.text.phrases import pattern
+from agent.text.words import straight, words
 from tests.benchmarks.trades import arrive, describe, load, office_of
 
 SEND_KEYS = 2
 BY_HAND_KEYS = 1 + SEND_KEYS
 """One opens the reply. Attaching a file and moving between mails count for nothing."""
 VERDICTS = {"yes": "Yes", "ja": "Yes", "no": "No", "nein": "No"}
+Sent = namedtuple("Sent", "draft keys typed")
 
 
 def row_for(ask, rows):
@@ -39,8 +44,18 @@ def holds(ask, options):
     text = " ".join(one.sentence for one in options).casefold()
     if ask["file"]:
         return ask["file"] in [one.attaches for one in options]
-    has_source = any(one.source for one in options)
-    return has_source and all(value.casefold() in text for value in ask["must_contain"])
+    refuses = any(pattern(language, "negation").search(straight(text)) for language in ("en", "de"))
+    if ask["kind"] == "yes_no" and verdict_of(ask) == "No" and not (refuses or ask["must_contain"]):
+        return False
+    return any(one.source for one in options) and has_values(ask, text)
+
+
+def has_values(ask, text):
+    return all(value.casefold() in text.casefold() for value in ask["must_contain"])
+
+
+def verdict_of(ask):
+    return VERDICTS.get(next(iter(words(ask["answer"])), ""))
 
 
 def is_right(mail, options):
@@ -51,18 +66,28 @@ def is_right(mail, options):
 
 
 def choice_for(ask, row):
-    """The number of the choice that the person would press, or None if they must type."""
-    options = [one for one in row.options if one.label != LATER]
-    if ask["knowable"] and (right := [n for n, one in enumerate(options) if holds(ask, [one])]):
+    """The place of the choice that the person would press, or None if they must type."""
+    if ask["knowable"] and (right := [n for n, one in enumerate(row.options) if holds(ask, [one])]):
         return right[0]
-    meant, labels = words(ask["answer"]), [one.label for one in options]
-    if ask["kind"] in ("yes_no", "time") and (verdict := VERDICTS.get(meant[0])) and not ask["must_contain"]:
-        return next((n for n, label in enumerate(labels) if label.split(",")[0] == verdict), None)
+    # "No, but 10%" is more than a no, and "at 9:30" is not the 10:00 on offer.
+    figures = set(re.findall(r"[1-9]\d*", ask["answer"]))
+    labels = {
+        n: one.label
+        for n, one in enumerate(row.options)
+        if one.label != LATER
+        and not one.source
+        and has_values(ask, one.sentence)
+        and figures <= set(re.findall(r"[1-9]\d*", f"{one.label} {one.sentence}"))
+    }
+    if ask["kind"] in ("yes_no", "time") and (verdict := verdict_of(ask)):
+        return next((n for n, label in labels.items() if label.split(",")[0] == verdict), None)
     if ask["kind"] in ("choice", "time"):
         stems = {word[:3] for word in ask["answer"].lower().split() if len(word) > 2 or word.isdigit()}
-        shared = [len(stems & {word[:3] for word in label.lower().split()}) for label in labels]
-        return shared.index(max(shared)) if any(shared) and shared.count(max(shared)) == 1 else None
-    return 0 if ask["kind"] == "acknowledge" and labels[:1] in (["Thanks"], ["Yes"]) else None
+        shared = {n: len(stems & {word[:3] for word in one.lower().split()}) for n, one in labels.items()}
+        best = [n for n in shared if shared[n] == max(shared.values()) > 0]
+        return best[0] if len(best) == 1 else None
+    is_thanks = ask["kind"] == "acknowledge" and row.options[0].label in ("Thanks", "Yes")
+    return 0 if is_thanks else None
 
 
 def score(mail, draft, counts):
@@ -79,7 +104,11 @@ def score(mail, draft, counts):
             counts["decided for the person"] += draft.rows[number].chosen is not None
     waits = knowable and draft.review is not None and is_right(mail, [row.chosen for row in draft.rows])
     first = knowable and is_right(mail, [row.chosen or row.options[0] for row in draft.rows])
+    held_back = first and not waits and all(row.chosen or TO_A_STRANGER in row.aside for row in draft.rows)
     counts.update({"right draft waiting": waits, "waiting or first choice": first})
+    counts["first choice only because a stranger would get it"] += held_back
+    is_answer = any(ask["kind"] != "acknowledge" for ask in mail["asks"])
+    counts["wrong or incomplete draft waiting"] += draft.review is not None and is_answer and not waits
     return "waiting" if waits else "first choice" if first else "MISSED" if knowable else ""
 
 
@@ -196,38 +225,67 @@ def by_hand(draft):
     return len(f"{draft.frame.greeting}\n\n{draft.text}\n\n{sign_off}") + BY_HAND_KEYS
 
 
+def told(mail, draft, sent):
+    """One mail of the transcript."""
+    lines = [f"=== From {mail['from']}: {mail['subject']}", mail["text"], f"--- The data: {mail['label']}"]
+    for ask in mail["asks"]:
+        who = "Sayso could know" if ask["knowable"] else "only the person knows"
+        lines.append(f"  {ask['quote']} -> {ask['answer']} ({who})")
+    if not draft:
+        return "\n".join([*lines, "--- Nothing was prepared"])
+    state = "A draft was waiting" if draft.review else "Choices were waiting"
+    lines += [f"--- {state} (= is filled in)", describe(draft)]
+    if sent:
+        files = ", ".join(file.name for file in sent.draft.files)
+        lines += [
+            f"--- Sent with {sent.keys} keys, of which {sent.typed} typed. {files}",
+            sent.draft.fields["body"],
+        ]
+    return "\n".join(lines)
+
+
+def answer_all(office, prepared, counts):
+    person, sent = Person(office), {}
+    for number, (mail, draft) in enumerate(prepared):
+        keys, typed = person.keys, person.typed
+        if draft and (reply := person.answer(mail, draft)):
+            one = sent[number] = Sent(reply, person.keys - keys, person.typed - typed)
+            is_whole = all(has_values(ask, reply.text) for ask in mail["asks"] if ask["knowable"])
+            is_done = is_whole and not one.typed
+            counts.update({"no typing": is_done, "keys by hand": by_hand(reply)})
+            # The script cannot tell whether the wording of typed notes is fit to send.
+            counts["keys if the rest are typed in full"] += one.keys if is_done else by_hand(reply)
+        else:
+            counts["keys if the rest are typed in full"] += person.keys - keys
+    counts["keys"] = person.keys
+    return sent
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=["tuning", "a", "b"])
+    parser.add_argument("name")
     parser.add_argument("--no-window", action="store_true")
+    parser.add_argument("--transcript", type=Path)
     given = parser.parse_args()
-    trade, counts, raised, times = load(f"morning_{given.name}"), Counter(), [], []
+    trade, counts, prepared, times = load(f"morning_{given.name}"), Counter(), [], []
     with office_of(trade) as office:
         for mail in trade["inbox"]:
             draft, spent = arrive(office, mail)
             if (verdict := score(mail, draft, counts)) or draft:
-                print(
-                    f"{mail['subject']} ({spent[1]:.0f} s) {verdict}\n{describe(draft) if draft else ''}",
-                    flush=True,
-                )
+                prepared.append((mail, draft))
+                print(f"{mail['subject']} ({spent[1]:.0f} s) {verdict}", flush=True)
             if draft:
-                raised.append((mail, draft))
+                print(describe(draft), flush=True)
                 times.append(spent)
         for name, seconds in zip(("Clock", "Processor"), zip(*times, strict=True), strict=True):
             print(f"{name} seconds from arrival: median {median(seconds):.1f}, most {max(seconds):.1f}")
         print(dict(counts), flush=True)
-        if given.no_window:
-            return
-        person = Person(office)
-        for mail, draft in raised:
-            keys, typed = person.keys, person.typed
-            if sent := person.answer(mail, draft):
-                counts.update({"no typing": person.typed == typed, "keys by hand": by_hand(sent)})
-                print(
-                    f"{mail['subject']} ({person.keys - keys} keys): {' '.join(sent.text.split())}",
-                    flush=True,
-                )
-        print(f"{person.keys} keys, {person.keys / counts['keys by hand']:.0%} of typing. {dict(counts)}")
+        sent = {} if given.no_window else answer_all(office, prepared, counts)
+    if sent:
+        print(dict(counts))
+    if given.transcript:
+        mails = [told(mail, draft, sent.get(n)) for n, (mail, draft) in enumerate(prepared)]
+        given.transcript.write_text("\n\n".join(mails), "utf-8")
 
 
 if __name__ == "__main__":

@@ -152,3 +152,12 @@ def test_what_a_reply_in_the_persons_own_words_promises(times, monday, body, agr
     promise = promise_of(body, monday, times("Could we do Thursday at 2?").context["times"])
     found = [[f"{span.start:%d %H:%M}" for span in spans] for spans in (promise.agreed, promise.offered)]
     assert found == [agreed, offered]
+
+
+def test_a_choice_of_days_gets_no_hour_and_a_list_of_hours_keeps_to_one_half_of_the_day(times):
+    days = times("The film is on. Wednesday or Friday?").answers
+    assert [one.sentence for one in days[:2]] == [
+        "Wednesday 10 March works for me.",
+        "Friday 12 March works for me.",
+    ]
+    assert [one.span.start.hour for one in times("7 or 8 on Wednesday, which suits?").offered] == [19, 20]

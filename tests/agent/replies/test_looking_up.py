@@ -1,5 +1,6 @@
 import pytest
 
+from agent.base import clock
 from agent.text.secrets import gives_secret
 from tests.servers.model import ScriptedModel
 from tests.support.commands import call
@@ -163,3 +164,90 @@ def test_the_queue_lists_each_ask_of_a_question(desk):
         {"text": COST[1], "answer": POSTER, "source": "Prices.md", "choices": [POSTER, "Later"]},
         {"text": "Could you start soon?", "answer": None, "source": None, "choices": ["Yes", "No", "Later"]},
     ]
+
+
+def read_by_the_model(desk):
+    return [turns[-1].content for turns in desk.model.calls if "My files:" in turns[-1].content]
+
+
+def test_one_reading_has_the_lines_of_several_sources_the_lead_up_and_the_note_on_tax(desk):
+    desk.shelve({"Prices.md": "All prices exclude VAT.\n\nPoster, A1: £420\n\nLogo: £900"})
+    desk.wrote("A poster takes me 3 weeks.")
+    desk.ask(COST, lead="We need it in A1.")
+    [prompt] = read_by_the_model(desk)
+    assert all(part in prompt for part in ("We need it in A1.", "£420", "exclude VAT", "3 weeks"))
+
+
+def test_a_private_line_is_never_read_together_with_others(desk):
+    desk.shelve({"Prices.md": POSTER, "Tax return.md": "Poster sales cost 7,461 in tax."})
+    desk.wrote()
+    assert desk.draft(desk.ask(COST)).text == POSTER
+    assert not any("7,461" in prompt for prompt in read_by_the_model(desk))
+
+
+@pytest.mark.parametrize("kind", ["yes_no", "open", "time", "file", "acknowledge"])
+def test_a_fact_is_found_whatever_kind_its_ask_was_given(desk, kind):
+    desk.shelve({"Terms.md": "A poster takes 3 weeks."})
+    desk.wrote()
+    [row] = desk.draft(desk.ask((kind, "How long does a poster take?"))).rows
+    assert row.options[0].sentence == "A poster takes 3 weeks."
+
+
+@pytest.mark.parametrize("kind", ["fact", "open", "yes_no"])
+def test_a_favour_is_never_answered_from_a_file_whatever_kind_it_was_given(desk, kind):
+    desk.shelve({"Prices.md": POSTER})
+    desk.wrote()
+    [row] = desk.draft(desk.ask((kind, "Would you do a poster for 300 euros?"))).rows
+    assert (row.chosen, [one.label for one in row.options]) == (None, ["Yes", "No", "Later"])
+
+
+def test_a_wish_that_the_sorter_missed_is_answered_and_two_files_get_a_row_each(desk):
+    desk.shelve({"Prices.md": "My VAT number is GB 284 6619 03.", "Portfolio.md": "Work", "Terms.md": "None"})
+    desk.wrote()
+    item = desk.ask(("file", "Please send your portfolio and your terms."), lead="We need your VAT number.")
+    draft = desk.draft(item)
+    assert draft.text.startswith("My VAT number is GB 284 6619 03.")
+    assert [file.name for file in draft.files] == ["Portfolio.md", "Terms.md"]
+
+
+def test_a_sum_that_was_quoted_to_somebody_else_is_only_offered(desk):
+    desk.wrote()
+    desk.wrote(POSTER, to="Daniel Okafor <daniel@fernwood.example>")
+    [row] = desk.draft(desk.ask(COST)).rows
+    assert (row.chosen, row.options[0].sentence) == (None, POSTER)
+
+
+def test_last_years_price_list_counts_as_having_given_this_one(desk):
+    desk.shelve({"Price list.md": POSTER})
+    desk.wrote(to="a@one.example", files=["Price list.md"])
+    desk.wrote(to="b@two.example", files=[f"Price list {clock.now().year - 1}.md"])
+    assert desk.ask(COST, sender=STRANGER).kind == "mail"
+
+
+@pytest.mark.parametrize(
+    ("ask", "label"),
+    [(("open", "Please review the draft."), "Will do"), (("file", "Please send the plan."), "Will send")],
+)
+def test_a_task_is_promised_by_one_key_and_never_unasked(desk, ask, label):
+    desk.wrote()
+    [row] = desk.draft(desk.ask(ask)).rows
+    assert (row.chosen, row.options[0].label) == (None, label)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_secret"),
+    [
+        ("Smoke alarm, fitted: £45", False),
+        ("Payment by bank transfer within 14 days.", False),
+        ("Brand identity: £1800", False),
+        ("Rights pass to the client on payment.", False),
+        ("Non-profit rate: 15% off", False),
+        ("Full driving licence, own van.", False),
+        ("studio alarm 739154", True),
+        ("The gate opens with 4471.", True),
+        ("The door code is heron.", True),
+        ("Bank: Strathbank, 60538291", True),
+    ],
+)
+def test_an_everyday_word_tells_of_a_secret_only_beside_a_code(line, is_secret):
+    assert gives_secret(line) == is_secret
