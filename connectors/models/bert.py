@@ -4,7 +4,9 @@ import base64
 import functools
 import json
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +24,7 @@ from connectors import child
 from connectors.errors import Cancelled, SaysoError, Unavailable
 
 Matrix = NDArray[np.float32]
+_TEXTS_AT_ONCE = 2
 START, END = 0, 2
 """The tokens that enclose a text."""
 
@@ -87,6 +90,7 @@ class Bert:
         self._positions = self._outer["embeddings.position_embeddings.weight"][first_position:]
         self._positions += self._outer["embeddings.token_type_embeddings.weight"][0]
         self._layers: dict[Taught, Callable[[Matrix], Matrix]] = {}
+        self._building = threading.Lock()
 
     def pieces(self, text: str) -> list[int]:
         """The text's tokens. What looks like a special token is taken as plain text."""
@@ -101,9 +105,14 @@ class Bert:
         x -= x.mean(axis=1, keepdims=True)
         x /= np.sqrt((x * x).mean(axis=1, keepdims=True) + self._config["layer_norm_eps"])
         x = x * self._outer["embeddings.LayerNorm.weight"] + self._outer["embeddings.LayerNorm.bias"]
-        if taught not in self._layers:
-            self._layers[taught] = self._built(taught)
+        with self._building:
+            if taught not in self._layers:
+                self._layers[taught] = self._built(taught)
         return self._layers[taught](x if marks is None else x + marks)
+
+    def read_each(self, texts: Iterable[list[int]]) -> list[Matrix]:
+        with ThreadPoolExecutor(_TEXTS_AT_ONCE) as threads:
+            return list(threads.map(self.read, texts))
 
     def dense(self, name: str, x: Matrix) -> Matrix:
         """One that is not inside the layers."""

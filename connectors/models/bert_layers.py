@@ -21,7 +21,7 @@ def layers(weight: Callable[[str], Matrix], count: int, config: dict[str, Any]) 
     for number in range(count):
         x = graph.layer(f"encoder.layer.{number}", x)
     options = onnxruntime.SessionOptions()
-    # With matrices this small, more threads only take cores from the person.
+    # With matrices this small, a thread for each text gains more than several for one.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # or a plan is kept for each length of text
     onnxruntime.disable_telemetry_events()

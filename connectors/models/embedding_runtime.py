@@ -12,6 +12,6 @@ def embed(path: Path, texts: list[str]) -> list[bytes]:
 
     model = bert.load(path, "sorting model")
     tokens = ([bert.START, *model.pieces(text)[:_MOST_TOKENS], bert.END] for text in texts)
-    means = np.stack([model.read(ids).mean(axis=0) for ids in tokens])
+    means = np.stack([rows.mean(axis=0) for rows in model.read_each(tokens)])
     means /= np.linalg.norm(means, axis=1, keepdims=True)
     return [row.tobytes() for row in means]

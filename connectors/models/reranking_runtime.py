@@ -13,6 +13,6 @@ def scores(path: Path, question: str, passages: list[str]) -> list[float]:
     model = bert.load(path, "ranking model")
     asked = [bert.START, *model.pieces(question)[:_QUESTION_TOKENS], bert.END, bert.END]
     pairs = ([*asked, *model.pieces(passage)[:_PASSAGE_TOKENS], bert.END] for passage in passages)
-    firsts = np.stack([model.read(ids)[0] for ids in pairs])
+    firsts = np.stack([rows[0] for rows in model.read_each(pairs)])
     logits = model.dense("classifier.out_proj", np.tanh(model.dense("classifier.dense", firsts)))
     return [float(logit) for [logit] in logits]
