@@ -14,6 +14,8 @@ from agent.store.search import PRESENT, file_phrases, fold
 # A passage's id is its document's id and then its number, so a match names its document without a join.
 _BITS = 20
 _EMBEDDED_FOR_EACH = 400
+# A longer mail is mostly a newsletter or a forwarded thread.
+_EMBEDDED_OF_RECEIVED_TEXT = 16
 _LISTED = "(SELECT value FROM json_each(?))"
 _MATCHING = f"SELECT rowid >> {_BITS} FROM passage_search WHERE passage_search MATCH ?"
 _OWN = "(SELECT document.id FROM document LEFT JOIN mail ON mail.id = mail_id WHERE path NOTNULL OR in_sent)"
@@ -141,8 +143,9 @@ class PassageIndex:
         number = f"(id & {(1 << _BITS) - 1})"
         sql = f"""
             SELECT id FROM passage WHERE {number} < ? AND text != ''
+            AND ({number} < ? OR place != '' OR {OWN_PASSAGE})
             AND id NOT IN (SELECT passage_id FROM meaning) ORDER BY {number} / 8, id"""
-        return [row[0] for row in self._rows(sql, _EMBEDDED_FOR_EACH)]
+        return [row[0] for row in self._rows(sql, _EMBEDDED_FOR_EACH, _EMBEDDED_OF_RECEIVED_TEXT)]
 
     def keep_vectors(self, vectors: dict[int, bytes]) -> None:
         with self._writing() as db:

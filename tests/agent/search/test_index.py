@@ -144,6 +144,17 @@ def test_an_attachment_is_cited_through_its_mail_and_goes_with_its_account(core)
     assert b"deposit" not in core.cache.path.read_bytes()
 
 
+def test_only_the_start_of_a_long_received_mail_is_embedded_but_all_of_its_attachment(core):
+    message = email.message_from_bytes(letter(ME, "News of the week.\n\n" * 600), policy=email.policy.SMTP)
+    message.add_attachment("The deposit is 900 euros.", filename="lease.txt")
+    cache_mail(core, message.as_bytes())
+    embedded = []
+    core.embedder.ready = lambda: True
+    core.embedder.embed = lambda texts, *_, **__: embedded.extend(texts) or [bytes(8)] * len(texts)
+    core.library.update(Progress())
+    assert len(embedded) == 17 and "deposit" in embedded[-1]
+
+
 def test_cutting_loses_no_word_and_keeps_days_and_signs():
     text = f"Gültig ab 1. März 2027. Danke.\n\n3. Mai: Abgabe\n\n- 5 Euro\n\n{'word ' * 300}"
     cut = [piece.text for piece in pieces([Section(text)], "")]
