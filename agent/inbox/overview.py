@@ -298,7 +298,7 @@ def _say_what_is_wanted(line: Line, item: Item, context: dict[str, Any], bill: S
             item.kind == "question"
         )
         if len(asks.split()) > 1:
-            line.detail = "…" * asks[0].islower() + asks
+            line.detail = asks
         line.due = _day_named(asks[:500], line.at) if asks else None
     else:
         line.detail = item.title

@@ -97,8 +97,13 @@ class PaymentKind(Kind):
             Field("reference", "Reference", payment.reference),
             Field("message", "Message", payment.message, editable=False),
             Field("due", "Due", day(payment.due) if payment.due else "", editable=False),
-            Field("date", "Date", when or payment.date.isoformat(), editable=by_file),
-            Field("payer", "From", _payer(payment), "choice", bool(payers), (_ANY_ACCOUNT, *payers)),
+            Field(
+                "date",
+                "Pay on" if by_file else "Goes out",
+                when or payment.date.isoformat(),
+                editable=by_file,
+            ),
+            Field("payer", "Pay from", _payer(payment), "choice", bool(payers), (_ANY_ACCOUNT, *payers)),
             Field("way", "How", WAYS[payment.way], "choice", choices=offered),
         ]
         if by_link:  # no bank takes part, so its three fields would mislead

@@ -145,7 +145,8 @@ def _is_code(letters: str) -> bool:
 
 
 def money(amount: Decimal | None, currency: str | None) -> str:
-    return "" if amount is None else f"{plain_amount(amount)} {currency or ''}".strip()
+    """For reading: 1,234.50 EUR. With both marks, it cannot be taken for another amount."""
+    return "" if amount is None else f"{Decimal(plain_amount(amount)):,f} {currency or ''}".strip()
 
 
 def plain_amount(amount: Decimal) -> str:

@@ -1,7 +1,7 @@
 """A mail's HTML for reading: its structure, emphasis, links and attached pictures, and nothing from the web.
 
-The sender's colours and page layout are left out. Nested tables take a text widget minutes to lay out, and
-colours can hide words.
+Of the sender's layout, columns, buttons, centring and small print are kept. Colours can hide words, and
+nested tables take a text widget minutes to lay out, so only the innermost table stays one.
 """
 
 import re
@@ -21,7 +21,8 @@ from connectors.visible import visible
 
 MOST_TEXT, MOST_LINES = 40_000, 1000
 _LARGEST_HTML, _DEEPEST, _MOST_TAGS, _MOST_PICTURES, _MOST_INDENTS = 600_000, 120, 1500, 20, 4
-_MOST_COLUMNS, _MOST_CELLS = 8, 400
+_MOST_COLUMNS, _MOST_CELLS, _SMALL_PRINT, _LONGEST_BUTTON = 8, 400, 11, 40
+_IN_A_LINE = re.compile(r"</?(?:a|b|i|u|br)\b[^>]*>")
 _INLINE = {"b": "b", "strong": "b", "i": "i", "em": "i", "u": "u", "s": "s", "del": "s", "code": "code"}
 _BLOCKS = {
     "p": "p",
@@ -62,13 +63,27 @@ _UNSEEN = {
     "select",
     "math",
 }
-_TAGS = {*_INLINE.values(), *_BLOCKS.values(), *_INDENTS, "a", "br", "hr", "div", "img", "table", "tr", "td"}
+_TAGS = {
+    *_INLINE.values(),
+    *_BLOCKS.values(),
+    *_INDENTS,
+    "a",
+    "br",
+    "hr",
+    "div",
+    "img",
+    "table",
+    "tr",
+    "td",
+    "small",
+}
 _QUOTE_STARTS = "blockquote[type=cite], .gmail_quote, .moz-cite-prefix, .yahoo_quoted"
 # Outlook wraps its quote in nothing, so all that follows one of these is quoted.
 _REST_IS_QUOTED = '#appendonsend, #divRplyFwdMsg, div[style*="border-top:solid"]'
 _ALTERNATIVES = re.compile(rb"multipart/alternative", re.I)
 _BOLD = re.compile(r"font-weight\s*:\s*(bold|[6-9]00)", re.I)
-_CENTRED = re.compile(r"text-align\s*:\s*center", re.I)
+_ALIGNED = re.compile(r"text-align\s*:\s*(\w+)", re.I)
+_FILLED = re.compile(r"background(?:-color)?\s*:\s*(?!\s|transparent|none|white|#fff(?:fff)?\b)", re.I)
 _FILLER = re.compile("[\xad\u034f\u200b\u200c\u2060\ufeff]")
 _LONG_WORD = re.compile(r"[^ \n]{500}")
 _LINK = re.compile(r"<(https?://[^\s<>]+)>|(https?://[^\s<>\"]*[^\s<>\".,;:!?)\]])")
@@ -108,6 +123,7 @@ def from_html(raw: bytes, *, folded: bool) -> Formatted | None:
             writer.children(body, 0, 0, "left"),
             tags=_TAGS,
             attributes={"a": {"href"}, "img": {"src", "width"}, "*": {"align"}},
+            allowed_classes={"a": {"button"}, "td": {"data"}},
             url_schemes={"http", "https", "mailto", "cid"},
             url_relative="deny",
             link_rel=None,
@@ -163,33 +179,26 @@ class _Writer:
         attributes = node.attributes
         css = attributes.get("style") or ""
         style = read_style(css)
-        if style.gone or style.invisible or "hidden" in attributes:
+        if not _is_shown(node):
             return ""
         if tag in ("br", "hr"):
             return self._counted(f"<{tag}>")
         if tag == "img":
             return self._picture(attributes)
-        if tag == "table" and (rows := _rows_of_data(node)):
-            cells = (
-                "".join(
-                    self._counted(f"<td>{self.children(cell, depth, _MOST_INDENTS, 'left')}</td>", tags=3)
-                    for cell in row
-                )
-                for row in rows
-            )
-            return f"<table><tr>{'</tr><tr>'.join(cells)}</tr></table>"
-        if _CENTRED.search(css) or "text-align" in css or tag == "table":
-            align = "center" if _CENTRED.search(css) else "left"
-        elif tag in ("p", "h1", "h2", "h3", "div") and attributes.get("align") == "center":
-            align = "center"
+        if tag == "table" and (rows := _rows_to_keep(node)):
+            return self._table(rows, depth, align)
+        align = "left" if tag == "table" else _alignment(node, align)
         inner = self.children(node, depth, indents + (tag in _INDENTS), align)
         if not inner.strip():
             return inner
         if tag == "a":
-            return self._counted(_link(attributes.get("href") or "", inner, node.text(strip=True)))
+            link = _link(attributes.get("href") or "", inner, node.text(strip=True), _is_button(node))
+            return self._counted(link)
         is_innermost = not inner.lstrip().startswith(("<div", "<p", "<h", "<table", "<ul", "<ol"))
         if _BOLD.search(css) and is_innermost:
             inner = self._counted(f"<b>{inner}</b>")
+        if is_innermost and 0 < (style.size or 0) <= _SMALL_PRINT and "<" not in _IN_A_LINE.sub("", inner):
+            inner = self._counted(f"<small>{inner}</small>")
         if tag in _INLINE or (tag in _INDENTS and indents < _MOST_INDENTS):
             return self._counted("<{0}>{1}</{0}>".format(_INLINE.get(tag, tag), inner))
         if tag == "pre":
@@ -200,6 +209,20 @@ class _Writer:
                 name = "h2"
             return self._counted(f'<{name} align="{align}">{inner}</{name}>')
         return inner
+
+    def _table(self, rows: list[list[LexborNode]], depth: int, align: str) -> str:
+        """Several rows are data, and get lines. One row is columns."""
+        look = ' class="data"' if rows[1:] else ""
+
+        def cell(node: LexborNode) -> str:
+            side = _alignment(node, "left")
+            inner = self.children(node, depth, _MOST_INDENTS, side)
+            inner = f"<b>{inner}</b>" if node.tag == "th" else inner
+            return self._counted(f'<td align="{side}"{look}>{inner}</td>', tags=3)
+
+        lines = "</tr><tr>".join("".join(map(cell, row)) for row in rows)
+        place = ' align="center"' if align == "center" else ""
+        return self._counted(f"<table{place}><tr>{lines}</tr></table>", tags=12)
 
     def _picture(self, attributes: dict[str, str | None]) -> str:
         source, width = unquote(attributes.get("src") or ""), attributes.get("width") or ""
@@ -227,21 +250,55 @@ def _quotes_in(body: LexborNode) -> list[LexborNode]:
     return quotes
 
 
-def _rows_of_data(table: LexborNode) -> list[list[LexborNode]]:
-    """Nothing for a table that only lays out the page."""
-    if len(table.css("table")) > 1 or table.css_first("img, h1, h2, h3"):
+def _rows_to_keep(table: LexborNode) -> list[list[LexborNode]]:
+    """Of an innermost table that holds data, or a few columns of text. Nothing for any other."""
+    if len(table.css("table")) > 1 or table.css_first('img[src^="cid:"]'):
         return []
-    rows = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in table.css("tr")]
+    rows = [
+        [cell for cell in row.iter() if cell.tag in ("td", "th") and _is_shown(cell)]
+        for row in table.css("tr")
+        if _is_shown(row)
+    ]
+    if len(rows) == 1:
+        columns = [cell for cell in rows[0] if cell.text(strip=True)]
+        return [columns] if 1 < len(columns) <= 4 else []
     widths = [len(row) for row in rows]
     is_data = sum(width > 1 for width in widths) > 1 and max(widths) <= _MOST_COLUMNS
-    return rows if is_data and sum(widths) <= _MOST_CELLS else []
+    return rows if is_data and sum(widths) <= _MOST_CELLS and not table.css_first("img, h1, h2, h3") else []
 
 
-def _link(address: str, inner: str, label: str) -> str:
+def _is_shown(node: LexborNode) -> bool:
+    attributes = node.attributes
+    style = read_style(attributes.get("style") or "")
+    return not (style.gone or style.invisible or "hidden" in attributes)
+
+
+def _alignment(node: LexborNode, inherited: str) -> str:
+    styled = _ALIGNED.search(node.attributes.get("style") or "")
+    side = (styled[1] if styled else node.attributes.get("align") or node.tag or "").lower()
+    return side if side in ("left", "center", "right") else inherited
+
+
+def _is_button(link: LexborNode) -> bool:
+    """A short link on a ground of its own."""
+    label = link.text(strip=True)
+    around = (
+        [link.parent] if link.parent and link.parent.tag == "td" and not link.next and not link.prev else []
+    )
+    return 0 < len(label) <= _LONGEST_BUTTON and any(
+        _FILLED.search(node.attributes.get("style") or "") or node.attributes.get("bgcolor")
+        for node in (link, *around)
+    )
+
+
+def _link(address: str, inner: str, label: str, is_button: bool) -> str:
     """A link that names one site and leads to another says so."""
     named, site = _NAMES_A_SITE.fullmatch(label[:300]), _site(address)
     misleads = named and site and not f".{site}".endswith(f".{named[1].lower()}")
-    return f'<a href="{escape(address.strip())}">{inner}</a>' + (
+    look, inner = (
+        (' class="button"', f"\xa0\xa0\xa0{inner.strip()}\xa0\xa0\xa0") if is_button else ("", inner)
+    )
+    return f'<a href="{escape(address.strip())}"{look}>{inner}</a>' + (
         f" <b>(leads to {_words(site)})</b>" if misleads else ""
     )
 

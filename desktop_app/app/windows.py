@@ -182,7 +182,7 @@ class Windows(QObject):
             partial(HelpMenu, core.home),
         )
         window = MainWindow("Sayso (demo)" if self.demo else "Sayso", self.pages(), around, self)
-        watcher.watch(window, {"queue"}, lambda: len(waiting(core.database)), window.show_count)
+        watcher.watch(window, {"queue"}, lambda: len(waiting(core.database)), window.sidebar.show_count)
         return window
 
     @cached_property

@@ -28,7 +28,8 @@ h1 {{ font-size: x-large; }} h2 {{ font-size: large; }} h3 {{ font-size: medium;
 h1, h2, h3 {{ font-weight: 600; margin: 14px 0 6px; }} b {{ font-weight: 600; }}
 a {{ color: {accent}; }} blockquote {{ color: {muted}; margin: 6px 0 6px 16px; }}
 table {{ border-collapse: collapse; margin: 6px 0 12px; }}
-td {{ padding: 5px 18px 5px 0; border-bottom: 1px solid {line}; }}
+td {{ padding: 5px 18px 5px 0; }} td.data {{ border-bottom: 1px solid {line}; }} small {{ color: {muted}; }}
+a.button {{ background: {accent}; color: {on_accent}; font-size: large; text-decoration: none; }}
 """
 
 
@@ -57,7 +58,7 @@ class Body(QTextBrowser):
         self._pictures: dict[str, QImage] = {}
         self.setAccessibleName("Text of the mail")
         self.setProperty("role", "plain")
-        self.document().setDefaultFont(font := theme.font(1.08))
+        self.document().setDefaultFont(font := theme.font(theme.READING))
         self.setFont(font)
         self.setMaximumWidth(self.fontMetrics().averageCharWidth() * 88)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
@@ -71,7 +72,7 @@ class Body(QTextBrowser):
 
     def display(self, html: str, pictures: dict[str, QImage]) -> None:
         self._html, self._pictures = html, pictures
-        colours = {name: theme.colour(name).name() for name in ("accent", "muted", "line")}
+        colours = {name: theme.colour(name).name() for name in ("accent", "on_accent", "muted", "line")}
         self.document().setDefaultStyleSheet(_STYLE.format(**colours))
         self.setHtml(html)
         self._fit_pictures()

@@ -17,9 +17,9 @@ _QUIET, _READY, _YOURS, _BAD = (
 _STATES: dict[State, tuple[str, tuple[str, str]]] = {
     "attention": ("Needs a look", _BAD),
     "draft": ("Draft ready", _READY),
-    "answer": ("Pick an answer", ("text", "")),
+    "answer": ("Pick an answer", _QUIET),
     "drafting": ("Drafting…", _QUIET),
-    "reply": ("To answer", ("text", "")),
+    "reply": ("Needs a reply", _QUIET),
     "pay": ("To pay", _YOURS),
     "suspect": ("May be forged", _BAD),
     "review": ("To review", _QUIET),
@@ -54,7 +54,7 @@ def badge(line: Line) -> tuple[str, str, str]:
     if line.imitates:
         return "Check the sender", *_BAD
     if line.state == "overdue":
-        return f"{(clock.now() - line.at).days} days", *_YOURS
+        return f"Waiting {(clock.now() - line.at).days} days", *_YOURS
     words, colours = _STATES.get(line.state, ("", _QUIET))
     return words, *colours
 

@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from agent.gate.kind import File
 from agent.payments.reading.reader import BillReader
 from agent.text.sizes import counted
-from connectors.mail.compose import format_addresses
 from connectors.mail.formatted import MOST_TEXT, Formatted, from_html, from_text
 from connectors.mail.message import Mail
 from desktop_app.mail.attachments import Attachments
 from desktop_app.mail.body import Body, picture_from
-from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Banner, Label, button, column, row
-from desktop_app.widgets.painting import Avatar
-from desktop_app.widgets.text import full_time, one_line, tooltip
+from desktop_app.widgets.basic import Banner, button, column, row, small
+from desktop_app.widgets.mail_view import envelope_of
+from desktop_app.widgets.text import one_line
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Letter(QWidget):
         self._prepared, mail = prepared, prepared.mail
         self.body = Body()
         self.body.display(prepared.short.html, prepared.pictures)
-        parts = column(_envelope(mail), self.body, on=self, spacing=12)
+        parts = column(envelope_of(mail), self.body, on=self, spacing=12)
         if prepared.whole:
             self._more = button("Show quoted text and signature", self._unfold)
             self._more.setProperty("role", "link")
@@ -69,7 +66,7 @@ class Letter(QWidget):
             parts.addWidget(Attachments(reader, files))
         if left_out := prepared.short.from_the_web:
             parts.addWidget(
-                _small(
+                small(
                     f"{counted(left_out, 'picture')} from the web not loaded, to keep your reading private."
                 )
             )
@@ -79,39 +76,3 @@ class Letter(QWidget):
         self.body.display(self._prepared.whole.html, self._prepared.pictures)
         self.body.setFocus()
         self._more.hide()
-
-
-def _small(text: str) -> Label:
-    label = Label(text, muted=True)
-    label.setFont(theme.font(theme.SMALL))
-    return label
-
-
-def _envelope(mail: Mail) -> QWidget:
-    sender = mail.sender
-    name = Label(one_line(sender.name or sender.address or "Unknown sender", 80))
-    name.setFont(theme.font(strong=True))
-    when = _small(full_time(mail.date) if mail.date else "")
-    when.setWordWrap(False)
-    when.setMinimumWidth(0)
-    lines = [(title, people) for title, people in (("to", mail.to), ("cc", mail.cc)) if people]
-    told = [
-        f"{title} {one_line(', '.join(one.name or one.address for one in people), 90)}"
-        for title, people in lines
-    ]
-    if elsewhere := [one.address for one in mail.reply_to if one.address != sender.address]:
-        told.append(f"replies go to {one_line(', '.join(elsewhere), 90)}")
-    details = _small(
-        "  ·  ".join(filter(None, [one_line(sender.address, 120) if sender.name else "", *told]))
-    )
-    details.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    details.setToolTip(
-        tooltip("\n".join(f"{title} {format_addresses(people)}" for title, people in lines)[:1500])
-    )
-    top = row(name, when)
-    top.setStretch(0, 1)
-    envelope, avatar = QWidget(), Avatar(sender.name or sender.address, sender.address)
-    row(avatar, column(top, details, spacing=1), on=envelope, spacing=10).setAlignment(
-        avatar, Qt.AlignmentFlag.AlignTop
-    )
-    return envelope

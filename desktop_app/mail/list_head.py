@@ -10,7 +10,7 @@ from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, column, row, search_field
 from desktop_app.widgets.buttons import IconButton, key_cap, on_key, pop_up
 
-_OPERATORS = "Narrow it down with from: to: subject: after: has:attachment"
+_OPERATORS = "Narrow with from: to: after: has:attachment"
 _TYPING_PAUSE_MS = 90
 
 
@@ -58,7 +58,7 @@ class ListHead(QWidget):
         self._name_view()
 
     def show_count(self, found: str) -> None:
-        self._hint.setText(f"{found}. {_OPERATORS}")
+        self._hint.setText(f"{found} · {_OPERATORS}")
 
     def _change(self, view: str) -> None:
         self.show_view(view)

@@ -8,13 +8,16 @@ from agent.mailbox.accounts import Accounts
 from agent.mailbox.mailbox import Mailbox
 
 VIEWS = {
-    # title: what stands in for an empty list
-    "Inbox": "Your inbox is empty.",
-    "Snoozed": "Nothing is snoozed.\nPress H on a mail to put it off.",
-    "Flagged": "No mail is flagged, or your mail server cannot be reached.",
-    "Sent": "No sent mail has been fetched yet.",
-    "All mail": "No mail has been fetched yet.",
-    "Unreadable": "Sayso could read all your mail.",
+    # title: the icon and the words that stand in for an empty list
+    "Inbox": ("check", "All done\nYour inbox is empty."),
+    "Snoozed": ("clock", "Nothing is snoozed\nPress H on a mail to put it off."),
+    "Flagged": (
+        "flag",
+        "Nothing is flagged\nPress S on a mail. Flags show only while your mail server can be reached.",
+    ),
+    "Sent": ("sent", "No sent mail yet\nWhat you send, from any program, is listed here."),
+    "All mail": ("mail", "No mail yet\nIt is listed here as soon as it is fetched."),
+    "Unreadable": ("check", "Nothing is unreadable\nSayso could read all your mail."),
 }
 
 

@@ -14,7 +14,7 @@ from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, column, heading, restyle, row
 from desktop_app.widgets.buttons import key_cap
 from desktop_app.widgets.tasks import in_background
-from desktop_app.widgets.text import coming_time, one_line, short_date
+from desktop_app.widgets.text import coming_time, one_line, sentence, short_date
 from desktop_app.widgets.text_box import TextBox
 
 _WORDS: dict[State, tuple[str, str]] = {
@@ -125,7 +125,7 @@ def _compared(theirs: str, known: str) -> tuple[str, list[tuple[int, int]]]:
 
 
 def _in_short(line: Line) -> str:
-    detail = one_line(line.detail, _LONGEST_DRAFT)
+    detail = sentence(one_line(line.detail, _LONGEST_DRAFT))
     if line.state in ("waiting", "overdue"):
         return f"On {short_date(line.at.astimezone().date())} you asked: “{detail}”"
     if line.state == "promise" and line.remind_at:

@@ -10,9 +10,9 @@ from agent.inbox.lines import Line
 from desktop_app.mail.entries import Entry, badge, deadline
 from desktop_app.widgets import theme
 from desktop_app.widgets.painting import AVATAR, draw_at_end, draw_avatar, draw_icon_at_end, draw_text
-from desktop_app.widgets.text import short_time
+from desktop_app.widgets.text import sentence, short_time
 
-_INSET, _PADDING = 18, 9
+_INSET, _PADDING, _LEAST_PREVIEW = 18, 9, 110
 _ICONS = {
     "pay": "payment",
     "answer": "question",
@@ -106,13 +106,12 @@ class RowPainter(QStyledItemDelegate):
             )
             return
         words, colour, ground = badge(line)
-        place = third if entry.kind == "task" else second
-        draw_at_end(painter, place, words, colour, "base" if selected and ground else ground)
+        draw_at_end(painter, second, words, colour, "base" if selected and ground else ground)
         subject = "" if line.state == "unreadable" else entry.title
         taken = draw_text(painter, second, subject, theme.font(), "text")
         rest = third if entry.kind == "task" else second.adjusted(taken + theme.GAP * bool(taken), 0, 0, 0)
-        if rest.width() > 40:
-            draw_text(painter, rest, line.detail, theme.font(), "muted")
+        if rest.width() > _LEAST_PREVIEW:
+            draw_text(painter, rest, sentence(line.detail), theme.font(), "muted")
 
     def _time(self, painter: QPainter, area: QRect, line: Line) -> None:
         due, is_late = deadline(line)

@@ -5,12 +5,13 @@ from datetime import date, datetime
 from functools import partial
 
 from PySide6.QtCore import QDate, Qt
+from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QCalendarWidget, QDialog, QWidget
 
 from agent.base import clock
 from agent.inbox.snoozes import morning_of, usual_times
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import button, column, heading, row
+from desktop_app.widgets.basic import button, card, column, heading, row
 from desktop_app.widgets.buttons import pop_up
 from desktop_app.widgets.text import weekday_time
 
@@ -29,10 +30,19 @@ def _pick_a_day(at: QWidget, chosen: Callable[[datetime], object]) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     calendar.setAccessibleName("Day")
     calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
+    calendar.setMinimumSize(300, 260)
+    for weekend in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
+        calendar.setWeekdayTextFormat(weekend, QTextCharFormat())
     calendar.setMinimumDate(QDate(today.year, today.month, today.day).addDays(1))
     calendar.activated.connect(dialog.accept)
     buttons = row(None, button("Cancel", dialog.reject), button("Snooze", dialog.accept, primary=True))
-    column(heading("Snooze until", theme.SUBTITLE), calendar, buttons, on=dialog, margin=theme.WIDE)
+    column(
+        heading("Snooze until", theme.SUBTITLE),
+        card(calendar, margin=theme.GAP),
+        buttons,
+        on=dialog,
+        margin=theme.WIDE,
+    )
 
     def snooze() -> None:
         day = calendar.selectedDate()

@@ -17,6 +17,7 @@ from desktop_app.widgets.text import short_time
 from desktop_app.widgets.watcher import Watcher
 
 _BAD_NEWS = ("failed", "unknown", "lapsed", "bounced", "missed")
+_DECISIONS = ("asked", "answered", "proposed", "edited", "approved", "denied")
 _ICONS = {"done": "sent", "asked": "question", "answered": "question", "proposed": "waiting"}
 
 
@@ -36,8 +37,7 @@ class ActivityPage(QWidget):
         self._navigation = navigation
         self._words = ""
         self._lines: dict[int, Line] = {}
-        self.list = RowList("Activity", "Nothing here\nWhat you and Sayso do is listed here.")
-        self.list.empty_icon = "activity"
+        self.list = RowList("Activity", "Nothing to show\nWhat you and Sayso do is listed here.", "activity")
         self.list.opened.connect(self._open)
         self.list.selected.connect(self._offer)
         self.search = search_field("Search the activity", "Search the activity")
@@ -97,11 +97,9 @@ class ActivityPage(QWidget):
 def _row(line: Line) -> Row:
     entry = line.entry
     bad = entry.event.endswith(_BAD_NEWS)
-    facts = [
-        entry.event.replace("_", " ").capitalize(),
-        entry.actor,
-        *(["can be undone"] if line.undoable else []),
-    ]
+    event = entry.event.replace("_", " ").capitalize()
+    facts = [f"{event} by {entry.actor}"] if entry.event in _DECISIONS else [event, entry.actor]
+    facts += ["can be undone"] * bool(line.undoable)
     icon = "alert" if bad else _ICONS.get(entry.event, "activity")
     return Row(
         entry.id, entry.text, " · ".join(facts), short_time(datetime.fromisoformat(entry.at)), icon, bad

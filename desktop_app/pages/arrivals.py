@@ -18,13 +18,14 @@ class ArrivalsPage(QWidget):
         self._post_office = post_office
         self._mails: dict[str, Mail] = {}
         self.list = RowList(
-            "Arrived mails", "Nothing has arrived yet.\nApprove a reply and it shows up here."
+            "Arrived mails", "Nothing has arrived yet\nSend a reply, and it shows up here.", "sent"
         )
         self.list.selected.connect(self._read)
         self._reader = scrolling(QWidget(), "The mail as it arrived")
         sides = QSplitter(childrenCollapsible=False, handleWidth=12)
         sides.addWidget(self.list)
-        sides.addWidget(card(self._reader))
+        self._beside = card(self._reader)
+        sides.addWidget(self._beside)
         sides.setSizes([400, 500])
         about = Label("In the demo, mail goes to a server on this computer and no further.", muted=True)
         column(about, sides, on=self).setStretch(1, 1)
@@ -43,6 +44,7 @@ class ArrivalsPage(QWidget):
     def _show(self, loaded: list[tuple[Row, Mail]]) -> None:
         self._mails = {row.key: mail for row, mail in loaded}
         self.list.show_rows([row for row, _ in loaded])
+        self._beside.setVisible(bool(loaded))
         if loaded and self.list.current_key() is None:
             self.list.select(loaded[0][0].key)
 

@@ -19,6 +19,8 @@ from agent.payments.bills.export import STATUS_WORDS, as_csv
 from agent.payments.bills.ledger import Entry, Status, today
 from agent.payments.bills.searches import Searches
 from agent.payments.dropped import DroppedFiles
+from agent.text.money import money
+from agent.text.sizes import counted
 from desktop_app.review.bill_source import BillSource
 from desktop_app.review.hand_off import save_as
 from desktop_app.widgets import theme
@@ -39,7 +41,7 @@ from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.statement_columns import StatementColumns
 from desktop_app.widgets.tasks import in_background
-from desktop_app.widgets.text import amount, menu_text, one_line, short_date
+from desktop_app.widgets.text import menu_text, one_line, short_date
 from desktop_app.widgets.watcher import Watcher
 
 _ORDER = list(STATUS_WORDS)
@@ -54,7 +56,7 @@ _VIEWS: dict[str, tuple[Status, ...]] = {
     "Paid": ("paid",),
     "All": tuple(_ORDER),
 }
-_NO_BILLS = "No bills yet.\nSayso finds them in your mail and your folders. You can also drop a file here."
+_NO_BILLS = "No bills yet\nSayso finds them in your mail and your folders. You can also drop a file here."
 _MOST_LINES, _MOST_CHECKED = 4, 25
 _Loaded = tuple[list[Entry], set[int], list[str], bool]
 
@@ -84,8 +86,7 @@ class BillsPage(QWidget):
         self._wanted: int | None = None
         self._drawn: Entry | None = None
         self._pile: list[tuple[Sequence[Path], bool]] = []
-        self.list = RowList("Bills", _NO_BILLS, bare=True)
-        self.list.empty_icon = "payment"
+        self.list = RowList("Bills", _NO_BILLS, "payment", bare=True)
         self.list.selected.connect(self._describe)
         self.list.opened.connect(self._open)
         self._view = QComboBox()
@@ -112,7 +113,7 @@ class BillsPage(QWidget):
         }
         self._more = IconButton("more", "More", lambda: pop_up(self._more, "More", more))
         add = IconButton("plus", "Add a bill", partial(self._choose, False), role="quiet")
-        top = row(heading("Bills", theme.SUBTITLE), add, self._more, spacing=theme.TIGHT)
+        top = row(heading("Bills"), add, self._more, spacing=theme.TIGHT)
         top.setStretch(0, 1)
         head = column(
             top,
@@ -123,7 +124,7 @@ class BillsPage(QWidget):
             self._doubts,
             spacing=theme.GAP,
         )
-        head.setContentsMargins(theme.WIDE, theme.GAP, theme.GAP, 0)
+        head.setContentsMargins(theme.WIDE, theme.WIDE, theme.GAP, 0)
         listing = column(head, self.list, spacing=theme.TIGHT)
         row(listing, rule(upright=True), on=left, spacing=0)
         sides = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -216,7 +217,9 @@ class BillsPage(QWidget):
             if (entry.is_late if view == "Overdue" else entry.status in _VIEWS[view])
             and words in f"{entry.payee} {entry.number}".casefold()
         ]
-        self.list.when_empty = "No such bills." if self._entries else _NO_BILLS
+        self.list.when_empty = (
+            "No such bills\nChoose “All”, or search for less." if self._entries else _NO_BILLS
+        )
         self.list.show_rows([_row(entry, entry.id in self._suspect) for entry in shown])
         if shown and self.list.current_key() is None:
             self.list.select(shown[0].id)
@@ -286,8 +289,8 @@ def _to_pay(entries: list[Entry], suspect: set[int]) -> str:
     for entry in entries:
         if entry.status in _VIEWS["Due"] and entry.amount and entry.id not in suspect:
             totals[entry.currency] += entry.amount
-    sums = " and ".join(amount(total, currency) for currency, total in totals.items())
-    return f"{sums or 'Nothing'} to pay" + f", and {len(suspect)} that may be forged" * bool(suspect)
+    sums = " and ".join(money(total, currency) for currency, total in totals.items())
+    return f"{sums or 'Nothing'} to pay" + f" · {counted(len(suspect), 'bill')} may be forged" * bool(suspect)
 
 
 def _title(entry: Entry) -> str:
@@ -317,5 +320,5 @@ def _row(entry: Entry, suspect: bool) -> Row:
     )
     state = "May be forged: check it first" if suspect else _state(entry)
     return Row(
-        entry.id, _title(entry), state, "", icon, alert, amount(entry.amount, entry.currency), entry.is_late
+        entry.id, _title(entry), state, "", icon, alert, money(entry.amount, entry.currency), entry.is_late
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from agent.inbox.overview import PAGE
@@ -21,13 +21,15 @@ from desktop_app.mail.next_step import has_next_step
 from desktop_app.mail.reader import Reader
 from desktop_app.mail.toolbar import Toolbar
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Label, column, row, rule
+from desktop_app.widgets.basic import column, row, rule
 from desktop_app.widgets.buttons import on_key
+from desktop_app.widgets.painting import Emptiness
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.toast import Toast
 from desktop_app.widgets.watcher import Watcher
 
 _TOPICS = {"mail", "accounts", "queue", "runs", "sorting", "inbox", "bills"}
+_NOTHING_FOUND = "search", "No mail found\nCheck the spelling, or try fewer words."
 _READ_AFTER_MS = 700
 """A mail that is only passed on the way to another stays unread."""
 
@@ -52,7 +54,7 @@ class InboxPage(QWidget):
         self._leaving: set[str] = set()
         self._opened: str | None = None
         self._knows_unread = False
-        self.head, self.list, self._empty = ListHead(), MailList(), Label(muted=True)
+        self.head, self.list, self._empty = ListHead(), MailList(), Emptiness()
         self.search = self.head.search
         self._beside = QStackedWidget()
         self.toast = Toast(self._beside)
@@ -78,8 +80,6 @@ class InboxPage(QWidget):
             self._want(view="All mail", query="", pinned=key)
 
     def _lay_out(self) -> None:
-        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._empty.setMargin(theme.MARGIN)
         left, reading = QWidget(), QWidget()
         parts = column(self.head, rule(), self.list, self._empty, self.files, spacing=0)
         for stretching in (self.list, self._empty, self.files):
@@ -160,8 +160,8 @@ class InboxPage(QWidget):
             self._leaving.clear()
         if listing.sections:
             self._day.count(listing.sections, listing.has_account)
-        empty = VIEWS[wanted.view] if listing.has_account else "Your mail will be listed here."
-        self._empty.setText("No mail was found." if wanted.query else empty)
+        view = VIEWS[wanted.view if listing.has_account else "All mail"]
+        self._empty.say(*(_NOTHING_FOUND if wanted.query else view))
         self.head.show_count(
             counted(len(listing.lines), "mail") + " or more" * (len(listing.lines) >= wanted.limit)
         )

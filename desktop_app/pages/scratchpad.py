@@ -52,7 +52,9 @@ class ScratchpadPage(QWidget):
         self._navigation = navigation
         self._chosen: int | None = None
         self._drawn: object = None
-        self.list = RowList("Runs", "Nothing has run yet.")
+        self.list = RowList(
+            "Runs", "No work yet\nEach step that Sayso takes for a reply or a job is shown here.", "write"
+        )
         self.list.selected.connect(lambda run_id: self.reveal(run_id) if run_id else None)
         self._error = Banner()
         self._live = TextBox("The draft so far", style="quote")
@@ -67,7 +69,8 @@ class ScratchpadPage(QWidget):
         self._controls.hide()
         sides = QSplitter(childrenCollapsible=False, handleWidth=12)
         sides.addWidget(self.list)
-        sides.addWidget(card(scrolling(content, "Timeline"), self._controls))
+        self._beside = card(scrolling(content, "Timeline"), self._controls)
+        sides.addWidget(self._beside)
         sides.setSizes([320, 540])
         column(self._error, sides, on=self).setStretch(1, 1)
         self._loader = watcher.watch(self, {"runs", "queue"}, self._load, self._show, self._error.error)
@@ -86,6 +89,7 @@ class ScratchpadPage(QWidget):
 
     def _show(self, loaded: tuple[list[Run], Run | None, list[Step]]) -> None:
         runs, run, steps = loaded
+        self._beside.setVisible(bool(runs))
         with QSignalBlocker(self.list):
             self.list.show_rows([_row(one) for one in runs])
             if run is None or self._chosen not in (None, run.id):
@@ -106,7 +110,7 @@ class ScratchpadPage(QWidget):
         for hint in run.input.get("hints", []):
             self._timeline.addWidget(Banner(f"Your hint: {hint}"))
         for number, step in enumerate(steps, 1):
-            back = button("Rewind…", partial(self._rewind, step))
+            back = button("Rewind…", partial(self._rewind, step), role="small")
             back.setAccessibleName(f"Rewind to step {number}")
             when = Label(short_time(step.at), muted=True, wrap=False)
             line = row(when, TextBox(f"Step {number}", step.account), back)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Review
@@ -14,9 +14,19 @@ from desktop_app.review.cautions import CautionBanner
 from desktop_app.review.fields import Fields
 from desktop_app.review.parts import ReviewParts
 from desktop_app.review.yes_page import YesPage
-from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Banner, Label, button, heading, line_edit, row
+from desktop_app.widgets.basic import Banner, Label, button, line_edit, row
 from desktop_app.widgets.buttons import on_key
+
+_FORGED = "This bill may be forged", "alert"
+_USUAL = ("new_payee", "shared_link")
+"""Warnings that a sound bill has too."""
+
+
+def _verdict_on(review: Review) -> tuple[str, str] | None:
+    codes = {one.code for one in review.cautions} if review.kind.name == "payment" else set()
+    if codes.intersection(SIGNS_OF_FORGERY):
+        return _FORGED
+    return ("Check this before you pay", "caution") if codes.difference(_USUAL) else None
 
 
 class ActionPage(YesPage):
@@ -40,16 +50,20 @@ class ActionPage(YesPage):
             self.fields.stack.insertWidget(
                 0, Banner(action.note, "warning" if action.needs_attention else "info")
             )
-        if review.kind.name == "payment" and any(one.code in SIGNS_OF_FORGERY for one in review.cautions):
-            self.fields.stack.insertWidget(0, verdict := heading("This bill may be forged", theme.SUBTITLE))
-            verdict.setProperty("role", "alert")
-        self.arrange(review.view.summary, self.fields, action.context.get("source"))
+        verdict = _verdict_on(review)
+        if verdict == _FORGED:
+            self.yes.setText(f"{review.verb} anyway")
+            self.yes.setProperty("role", "")
+        self.arrange(review.view.summary, self.fields, action.context.get("source"), verdict=verdict)
         self.follow_scrolling()
         offering = [banner for banner in self.fields.banners if banner.caution.choices]
         for banner in offering:
             banner.chose.connect(partial(self._choose, banner.caution.field))
         for number, value in enumerate(offering[0].caution.choices[:9] if offering else (), 1):
             on_key(self, str(number), partial(offering[0].chose.emit, value))
+        first = self.unmet()[0].wanted()[1] if self.unmet() else None
+        if isinstance(first, QLineEdit) and not offering:  # or it would take the choices' digits
+            self.setFocusProxy(first)
         self._bars = {
             "deciding": self._deciding_bar(),
             "editing": self._editing_bar(),
@@ -95,10 +109,10 @@ class ActionPage(YesPage):
 
     def _deciding_bar(self) -> QWidget:
         edit = self.key_button("Edit", "Ctrl+E", self._edit)
-        edit.setEnabled(any(field.editable for field in self.review.view.fields))
         deny = self.key_button("Deny", "Ctrl+D", self._ask_reason)
         bar = QWidget()
         row(self.later_button(), deny, edit, None, self.hint, self.yes, on=bar)
+        edit.setVisible(any(field.editable for field in self.review.view.fields))
         return bar
 
     def _editing_bar(self) -> QWidget:

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QPushButton, QSizePolicy, QWidg
 
 from agent.replies.rows import LATER, Option, Row
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Label, button, card, column, line_edit, restyle, row
-from desktop_app.widgets.buttons import IconButton
-from desktop_app.widgets.text import menu_text, one_line, tooltip
+from desktop_app.widgets.basic import Label, column, line_edit, restyle, row, rule, small
+from desktop_app.widgets.buttons import IconButton, choice_button
+from desktop_app.widgets.text import menu_text, one_line, sentence, tooltip
 
 LEFT_OUT = Option("Leave out", "")
-_SHORT_LABEL, _ON_ONE_LINE = 22, 58
+_SHORT_LABEL, _ON_ONE_LINE, _FOR_NOTES = 44, 78, 16
 _NO_KEYS = (
     Qt.KeyboardModifier.NoModifier,
     Qt.KeyboardModifier.KeypadModifier,
@@ -37,21 +37,20 @@ class AskRow(QFrame):
         self.setAccessibleName(ask.text or "Your answer")
         self._tick = Label(wrap=False)
         self._tick.setPixmap(theme.pixmap("check", 16, theme.colour("accent")))
-        question = Label(one_line(ask.text or "What would you like to say?", 300))
+        question = Label(sentence(one_line(ask.text or "What would you like to say?", 300)))
         question.setFont(theme.font(strong=True))
-        self._source = IconButton("file", "", self._open, role="quiet")
-        self._source.setStyleSheet("padding: 1px 4px;")
+        self._source = IconButton("file", "", self._open, role="small")
+        self._source.setFont(theme.font(theme.SMALL))
         self.keep = QCheckBox()
-        self.notes = line_edit("Your answer in a few words", hint="or a few words, then Enter")
+        self.notes = line_edit("Your answer in a few words", hint="or type it here")
         self.notes.returnPressed.connect(self.submit)
         self._buttons = [self._button(number, option) for number, option in enumerate(self.options)]
         self._choices = QWidget()
         column(*self._lines(), on=self._choices, spacing=theme.TIGHT)
         head = row(question, self._source, self._tick, spacing=theme.TIGHT)
         head.setStretch(0, 1)
-        self._aside = Label("\n".join(one_line(line) for line in ask.aside[:8]), muted=True)
-        self._aside.setFont(theme.font(theme.SMALL))
-        column(head, self._aside, self._choices, self.keep, on=self, margin=theme.GAP, spacing=theme.TIGHT)
+        self._aside = small("\n".join(one_line(line) for line in ask.aside[:8]))
+        column(head, self._aside, self._choices, self.keep, on=self, spacing=6)
         self._aside.setHidden(not ask.aside)
         self.show_answer(ask)
 
@@ -83,6 +82,7 @@ class AskRow(QFrame):
     def set_active(self, active: bool) -> None:
         """An answered row folds its choices away, which keeps the draft in view."""
         restyle(self, "role", "tinted" if active else "plain")
+        self.setContentsMargins(10, 8 if active else 2, 10, 8 if active else 2)
         self._choices.setHidden(not active and self._ask.chosen is not None and not self.notes.text())
 
     def press(self, digit: str) -> bool:
@@ -116,7 +116,7 @@ class AskRow(QFrame):
 
     def _button(self, number: int, option: Option) -> QPushButton:
         label = "I'll get back to you" if option.label == LATER else option.label
-        made = button(f"[{self._key(number)}]  {menu_text(label, 90)}", partial(self._clicked, option))
+        made = choice_button(self._key(number), menu_text(label, 90), partial(self._clicked, option))
         made.setCheckable(True)
         made.setFocusPolicy(
             Qt.FocusPolicy.NoFocus
@@ -125,7 +125,6 @@ class AskRow(QFrame):
         made.setToolTip(
             tooltip("\n".join(filter(None, [option.sentence, option.source and f"From {option.source}"])))
         )
-        made.setStyleSheet("text-align: left; padding: 5px 10px;")
         if len(option.label) > _SHORT_LABEL:
             made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         return made
@@ -135,16 +134,17 @@ class AskRow(QFrame):
         lines: list[list[QWidget]] = []
         room = 0
         for option, key in zip(self.options, self._buttons, strict=True):
-            width = len(key.text()) if len(option.label) <= _SHORT_LABEL else 2 * _ON_ONE_LINE
+            width = len(key.text()) + 6 if len(option.label) <= _SHORT_LABEL else 2 * _ON_ONE_LINE
             if width > room:
                 lines.append([])
                 room = _ON_ONE_LINE
             lines[-1].append(key)
             room -= width
-        lines[-1].append(self.notes) if lines and room >= 0 else lines.append([self.notes])
+        lines[-1].append(self.notes) if lines and room >= _FOR_NOTES else lines.append([self.notes])
         widgets = [QWidget() for _ in lines]
         for widget, line in zip(widgets, lines, strict=True):
-            row(*line, on=widget, spacing=theme.TIGHT)
+            fills = line[-1].sizePolicy().horizontalPolicy() != QSizePolicy.Policy.Minimum
+            row(*line, *([] if fills else [None]), on=widget, spacing=theme.TIGHT)
         return widgets
 
     def _clicked(self, option: Option) -> None:
@@ -172,7 +172,7 @@ class AskRows(QWidget):
             one.entered.connect(partial(self._activate, number))
             one.moved.connect(lambda step, number=number: self.go_to(number + step))
             one.set_active(number == self.active and not asks[number].chosen)
-        column(card(column(*self.rows, spacing=0), margin=0), on=self)
+        column(*self.rows, rule(), on=self, spacing=theme.TIGHT)
 
     def show_answers(self, asks: Sequence[Row]) -> None:
         self.setVisible(bool(asks))

@@ -3,11 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from agent.gate.kind import Caution, Response
 from agent.payments.bills.checks import SIGNS_OF_FORGERY
-from desktop_app.widgets.basic import Banner, Label, button, line_edit, row
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Banner, Label, column, line_edit, row
+from desktop_app.widgets.buttons import choice_button
 from desktop_app.widgets.text import menu_text
 
 
@@ -21,17 +23,29 @@ class CautionBanner(Banner):
         self.caution = caution
         self._tick = QCheckBox(menu_text(caution.tick, 120))
         self._typed = line_edit(caution.prompt)
+        controls = column(spacing=theme.TIGHT)
         for number, value in enumerate(caution.choices, 1):
-            self.body.addLayout(
-                row(button(f"{number}   {menu_text(value)}", partial(self.chose.emit, value)), None)
-            )
+            choice = choice_button(str(number), menu_text(value), partial(self.chose.emit, value))
+            controls.addLayout(row(choice, None))
         if caution.tick:
             self._tick.toggled.connect(self.responded)
-            self.body.addWidget(self._tick)
+            controls.addWidget(self._tick)
         if caution.expects:
-            self._typed.setMaximumWidth(110)
+            self._typed.setFixedWidth(80)
             self._typed.textChanged.connect(self.responded)
-            self.body.addLayout(row(Label(caution.prompt), self._typed))
+            controls.addLayout(row(Label(caution.prompt), self._typed))
+        if controls.count():
+            controls.setContentsMargins(theme.MARGIN, 0, 0, 0)
+            self.body.addLayout(controls)
+
+    def wanted(self) -> tuple[str, QWidget]:
+        """While it is not met: what the person must do, and where."""
+        if self.caution.blocks:
+            return "Resolve the red warning first", self
+        if self.caution.tick and not self._tick.isChecked():
+            return "Tick the box in the warning first", self._tick
+        is_wrong = len(self._typed.text().strip()) >= len(self.caution.expects)
+        return "What you typed does not match" if is_wrong else "Fill in the warning’s box first", self._typed
 
     def response(self) -> Response:
         return Response(self._tick.isChecked(), self._typed.text())

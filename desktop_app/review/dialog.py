@@ -31,7 +31,7 @@ from desktop_app.widgets.basic import Banner, bring_forward, column, dropped_pat
 from desktop_app.widgets.tasks import in_background
 
 log = logging.getLogger(__name__)
-_OUTGOING_WIDTH, _ABOVE_THE_BUTTONS = 0.35, 68
+_OUTGOING_WIDTH, _ABOVE_THE_BUTTONS = 0.34, 66
 
 
 class ReviewDialog(QDialog):
@@ -50,7 +50,7 @@ class ReviewDialog(QDialog):
         self.setObjectName("review")
         self.setWindowTitle("Sayso: review")
         self.setAcceptDrops(True)
-        fit_to_screen(self, 1120, 740)
+        fit_to_screen(self, 1180, 820)
         self._held_keys = HeldKeys(self)
         self._error = Banner()
         self._layout = column(self._error, on=self, margin=theme.WIDE, spacing=6)
@@ -182,8 +182,9 @@ class ReviewDialog(QDialog):
         if self.page:
             self.page.item = found.name
             done = len(self._dealt_with.difference(found.waiting))
-            place = done + found.waiting.index(found.name) + 1 if found.name in found.waiting else 0
-            self.page.position.setText(f"{place} of {done + len(found.waiting)}" if place else "")
+            place = done + len(self._later.intersection(found.waiting) - {found.name}) + 1
+            total = done + len(found.waiting)
+            self.page.position.setText(f"{place} of {total}" if found.name in found.waiting else "")
 
     def _failed(self, error: SaysoError) -> None:
         if not self._holds_input():

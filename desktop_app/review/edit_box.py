@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from agent.replies.editing import Editing
 from connectors.visible import visible
-from desktop_app.widgets.basic import restyle
 from desktop_app.widgets.tasks import Loader
 from desktop_app.widgets.text import one_line
 from desktop_app.widgets.text_box import TextBox, has_endless_line
@@ -44,8 +43,7 @@ class EditBox(TextBox):
         if has_endless_line(text):
             self.display(text)  # in pieces, which an edit would make real
         elif self.isReadOnly() or not self.isVisible():
-            self.begin_editing(visible(text))
-            restyle(self, "role", self._role)
+            self.begin_editing(visible(text), self._role)
         else:
             cursor = self.textCursor()  # so that Undo brings the earlier text back
             cursor.select(QTextCursor.SelectionType.Document)
@@ -109,8 +107,8 @@ class FileSearch(QLineEdit):
     def __init__(self, editing: Editing) -> None:
         super().__init__()
         self.setAccessibleName("Attach a file")
-        self.setPlaceholderText("Attach: search your folders")
-        self.setProperty("role", "search")
+        self.setPlaceholderText("Attach a file: type part of its name")
+        self.setProperty("role", "bare")
         self._typed = ""
         self._found: dict[str, Path] = {}
         self._names = QStringListModel(self)

@@ -38,17 +38,18 @@ class EndedPage(Page):
         self._action = action = review.action
         self._gate = parts.gate
         words, tone = state_in_words(action.state, review.kind.past)
-        story = f"{words}. {action.note}"
+        story = action.note
         if action.state == State.UNKNOWN:
             story += " Sayso keeps looking for proof, and will not try again by itself."
         fields = Fields(review, with_remarks=False)
         bad_news = action.needs_attention and action.state == State.DONE
-        fields.stack.insertWidget(0, Banner(story, "warning" if bad_news else tone))
+        fields.stack.insertWidget(0, Banner(story.strip(), "warning" if bad_news else tone))
         if action.kind == "payment":
             fields.stack.insertWidget(1, HandOff(parts.bills, parts.navigation, parts.watcher, review))
         elif action.kind == "tool":
             fields.stack.insertWidget(1, ToolResult(review))
-        self.arrange(review.view.summary, fields, action.context.get("source"))
+        verdict = words, {"error": "alert", "warning": "caution"}.get(tone, "")
+        self.arrange(review.view.summary, fields, action.context.get("source"), verdict=verdict)
         self.footer.addLayout(row(*self._buttons(review.kind.past)))
 
     def _buttons(self, past: str) -> list[QWidget | None]:
@@ -61,7 +62,7 @@ class EndedPage(Page):
             buttons.append(button("Review it again", self._again))
         label = "Leave it" if action.state == State.UNKNOWN else "Close"
         close = partial(self.do, partial(self._gate.acknowledge, action.id), lambda _: self.finished.emit())
-        return [*buttons, button(label, close, primary=True)]
+        return [*buttons, self.key_button(label, "Ctrl+D", close)]
 
     def _look_again(self) -> None:
         told = "Sayso is looking. This page changes if it finds proof."

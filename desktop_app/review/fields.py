@@ -1,7 +1,6 @@
 """The whole action, field by field, with each warning at the field that it concerns."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QVBoxLayout, QWidget
@@ -9,8 +8,10 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QVBoxLayout, QWidget
 from agent.gate.gate import Review
 from agent.gate.kind import Field
 from agent.oversight.changes import Change
+from agent.text.money import money, plain_decimal
 from desktop_app.review.cautions import CautionBanner
-from desktop_app.widgets.basic import Banner, Label, column
+from desktop_app.widgets import theme
+from desktop_app.widgets.basic import Banner, Label, column, small
 from desktop_app.widgets.files import FileList
 from desktop_app.widgets.text import one_line
 from desktop_app.widgets.text_box import TextBox
@@ -43,7 +44,8 @@ class Fields(QWidget):
         self._changes = changes
         self._editors: dict[str, TextBox | _ChoiceBox] = {}
         self._as_opened: dict[str, str] = {}
-        self._rows: dict[str, tuple[QWidget, QWidget]] = {}
+        self._rows: dict[str, list[QWidget]] = {}
+        self._sum = _sum_in(review)
         self.banners = [CautionBanner(caution) for caution in review.cautions]
         for banner in self.banners:
             banner.responded.connect(self.responded)
@@ -51,7 +53,7 @@ class Fields(QWidget):
         general = [banner for banner in self.banners if banner.caution.field not in names]
         remarks = review.action.context.get("remarks", []) if with_remarks else []
         self._grid = QGridLayout()
-        self._grid.setVerticalSpacing(4)
+        self._grid.setVerticalSpacing(6)
         self._grid.setColumnStretch(1, 1)
         self.stack: QVBoxLayout = column(
             *general, *(Banner(remark) for remark in remarks), self._grid, None, on=self, spacing=8
@@ -77,7 +79,7 @@ class Fields(QWidget):
 
     def end_of_reading(self) -> int:
         """How far down the person must scroll: past everything but a quoted original."""
-        cells = [self._rows[field.name][1] for field in self._fields if field.style != "quote"]
+        cells = [cell for one in self._fields if one.style != "quote" for cell in self._rows[one.name]]
         return max((cell.geometry().bottom() for cell in cells if not cell.isHidden()), default=0)
 
     def _value(self, name: str) -> str:
@@ -93,29 +95,41 @@ class Fields(QWidget):
             editor = FileList(field.files)
         elif field.style == "choice":
             editor = _ChoiceBox(field)
+        elif field.name == "amount" and self._sum:
+            editor = TextBox(field.label, self._sum, "sum")
         else:
             editor = TextBox(field.label, style=field.style)
             editor.display(field.value, [span for banner in banners for span in banner.caution.spans])
             editor.mark(field.value, [span for change in changes for span in change.spans], "success")
-        named = origin.get("label") and origin["source"] != "person"
-        source = [Label(f" from {origin['label']}", muted=True)] if named else []
-        # Above long text a warning cannot be scrolled out of sight before the text is.
-        is_long = field.style in ("text", "quote")
-        parts = [*notes, editor, *source] if is_long else [editor, *source, *notes]
-        name, cell = Label(field.label, muted=True), QWidget()
-        name.setContentsMargins(0, 3, 6, 0)
-        name.setMaximumWidth(130)
-        name.setMinimumWidth(min(130, name.fontMetrics().horizontalAdvance(field.label) + 10))
-        column(*parts, on=cell, spacing=3)
-        place = partial(self._grid.addWidget, alignment=Qt.AlignmentFlag.AlignTop)
-        if is_long:
-            self._grid.setRowMinimumHeight(self._grid.rowCount(), 4)
-        number = self._grid.rowCount()
-        place(name, number, 0)
-        self._grid.addWidget(cell, number, 1)
-        self._rows[field.name] = name, cell
         if not isinstance(editor, FileList):
             self._editors[field.name] = editor
-        if not (field.value or field.files or notes):
+        name, cell = Label(field.label, muted=True), QWidget()
+        name.setContentsMargins(0, 3, theme.GAP, 0)
+        name.setMaximumWidth(130)
+        name.setMinimumWidth(min(130, name.fontMetrics().horizontalAdvance(field.label) + 12))
+        parts = column(editor, on=cell, spacing=0)
+        if origin.get("label") and origin["source"] != "person":
+            parts.addWidget(source := small(f"from {origin['label']}"))
+            source.setIndent(3)
+        # Above long text a warning cannot be scrolled out of sight before the text is.
+        is_long = field.style in ("text", "quote")
+        self._span(notes if is_long else [])
+        number = self._grid.rowCount()
+        self._grid.addWidget(name, number, 0, Qt.AlignmentFlag.AlignTop)
+        self._grid.addWidget(cell, number, 1)
+        self._span([] if is_long else notes)
+        self._rows[field.name] = [name, cell, *notes]
+        is_said = field.name == "currency" and self._sum
+        if not notes and (is_said or not (field.value or field.files)):
             name.hide()
             cell.hide()
+
+    def _span(self, notes: Sequence[QWidget]) -> None:
+        for note in notes:
+            self._grid.addWidget(note, self._grid.rowCount(), 0, 1, 2)
+
+
+def _sum_in(review: Review) -> str:
+    """A payment's amount and currency are read as one, and edited apart."""
+    details = review.view.details if review.kind.name == "payment" else {}
+    return money(plain_decimal(details.get("amount")), details.get("currency"))

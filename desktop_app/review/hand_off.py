@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QRectF, QStandardPaths, Qt
-from PySide6.QtGui import QGuiApplication, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QGuiApplication, QImage, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLayout, QWidget
 
 from agent.gate.gate import Review
@@ -18,11 +18,13 @@ from agent.text.money import plain_amount
 from connectors.banks import qr
 from connectors.errors import SaysoError
 from desktop_app.widgets.basic import Banner, Label, button, clear, column, heading, row
+from desktop_app.widgets.buttons import key_name
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text_box import TextBox
 from desktop_app.widgets.watcher import Watcher
 
+_PAID_KEY = "Ctrl+P"
 _MARGIN = 4
 _ABOUT_PIXELS = 230
 _SWISS_CROSS = 7 / 46
@@ -112,6 +114,8 @@ class HandOff(QWidget):
         clear(self._body)
         is_next = handed.exported or payment.way not in FILE_WAYS
         paid = button("I paid this", partial(self._paid, handed.bill_id), primary=is_next)
+        QShortcut(QKeySequence(_PAID_KEY), paid, autoRepeat=False).activated.connect(paid.click)
+        paid.setToolTip(key_name(_PAID_KEY))
         again = button("Pay another way", self._another_way)
         if payment.way in FILE_WAYS:
             self._body.addLayout(self._file_buttons(handed))
@@ -139,7 +143,7 @@ class HandOff(QWidget):
         grid.setVerticalSpacing(2)
         for line, (name, value) in enumerate(values.items()):
             if value:
-                copy = button("Copy", partial(self._copy, name, value))
+                copy = button("Copy", partial(self._copy, name, value), role="link")
                 copy.setAccessibleName(f"Copy: {name}")
                 for place, part in enumerate(
                     (Label(name, muted=True, wrap=False), TextBox(name, value, "line"), copy)

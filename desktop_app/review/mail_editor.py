@@ -17,7 +17,7 @@ from connectors.visible import visible
 from desktop_app.review.cautions import CautionBanner
 from desktop_app.review.edit_box import AddressBox, EditBox, FileSearch
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Banner, Label, button, clear, column, row, rule
+from desktop_app.widgets.basic import Banner, Label, button, card, clear, column, row, rule, small
 from desktop_app.widgets.buttons import IconButton, key_name
 from desktop_app.widgets.files import open_file
 from desktop_app.widgets.tasks import in_background
@@ -41,7 +41,7 @@ class MailEditor(QWidget):
         self.boxes: dict[str, EditBox] = {
             name: AddressBox(label, self._known) for name, label in _LINES.items()
         }
-        self.body = EditBox("Message", role="editing")
+        self.body = EditBox("Message", "letter")
         self.body.least_lines = 14 if draft.letter else 5
         self.boxes |= {"subject": EditBox("Subject", "line"), "body": self.body}
         self.boxes["quoted"] = EditBox("Quoted", "quote", "quote")
@@ -53,13 +53,18 @@ class MailEditor(QWidget):
         self.sender_box.activated.connect(self.edited)
         self._sender_line = TextBox("From", style="line")
         self._slots = {name: column(spacing=theme.TIGHT) for name in ("", "from", *self.boxes, "attachments")}
-        self._doubt = Label(muted=True)
+        self._doubt = small()
         self._error = Banner()
-        self._file_rows = column(spacing=0)
+        self._file_rows = column(spacing=2)
         self.file_search = FileSearch(editing)
         self.file_search.chosen.connect(lambda path: self.wants_files.emit([path]))
         self._end = QWidget()
-        row(self.file_search, IconButton("folder", "Choose files to attach", self._browse), on=self._end)
+        row(
+            IconButton("plus", "Choose files to attach", self._browse),
+            self.file_search,
+            on=self._end,
+            spacing=2,
+        )
         self._arrange(draft)
         self.show_draft(draft)
         in_background(self, editing.addresses, self._learn_addresses)
@@ -105,26 +110,21 @@ class MailEditor(QWidget):
                 "attachment", f"Open {visible(file.name)}", partial(open_file, self, file, self._error)
             )
             drop = IconButton("close", f"Remove {visible(file.name)}", partial(self._remove, file))
-            self._file_rows.addLayout(row(look, name, drop, spacing=0))
+            self._file_rows.addWidget(card(row(look, name, drop, spacing=0), margin=0, role="tinted"))
 
     def end_of_reading(self) -> int:
         """Within its parent: past the last file, but not the quoted original."""
         return self._end.mapTo(self.parentWidget() or self, QPoint()).y()
 
     def _arrange(self, draft: Draft) -> None:
-        self._more = {name: button(_LINES[name], partial(self._begin, name)) for name in ("cc", "bcc")}
-        self._others_button = button("", self.toggle_others)
+        self._more = {
+            name: button(_LINES[name], partial(self._begin, name), role="small") for name in ("cc", "bcc")
+        }
+        self._others_button = button("", self.toggle_others, role="small")
         self._others_button.setToolTip(key_name(OTHERS_KEY))
-        for quiet in (*self._more.values(), self._others_button):
-            quiet.setProperty("role", "quiet")
-            quiet.setStyleSheet("padding: 2px 6px;")
         self._others_button.setVisible(False)
         origin = draft.review.action.context["origins"].get("to", {}) if draft.review else {}
-        named = (
-            [Label(f"from {origin['label']}", muted=True)]
-            if origin.get("label") not in (None, "", "you")
-            else []
-        )
+        named = [small(f"from {origin['label']}")] if origin.get("label") not in (None, "", "you") else []
         beside_sender = (self._others_button, *self._more.values())
         self._lines = {
             "from": self._line("from", "From", self._sender_line, self.sender_box, *beside_sender),
@@ -137,8 +137,8 @@ class MailEditor(QWidget):
         column(
             slots[""], *self._lines.values(), slots["body"], self.body, self._doubt, slots["attachments"],
             self._file_rows, self._end, self._error, slots["quoted"], self.boxes["quoted"],
-            on=self, spacing=theme.TIGHT,
-        )  # fmt: skip
+            on=self, spacing=3,
+        ).setContentsMargins(10, 0, 0, 0)  # fmt: skip
         for hidden in (self._lines["cc"], self._lines["bcc"], self.sender_box):
             hidden.hide()
         self._others_button.setVisible(bool(self._others))
@@ -147,7 +147,7 @@ class MailEditor(QWidget):
         caption, line = Label(label, muted=True, wrap=False), QWidget()
         caption.setFixedWidth(caption.fontMetrics().horizontalAdvance("Subject") + theme.GAP)
         fields = row(caption, *parts, spacing=theme.TIGHT)
-        column(fields, self._slots[name], *([] if name == "subject" else [rule()]), on=line, spacing=2)
+        column(fields, self._slots[name], rule(), on=line, spacing=2)
         return line
 
     def toggle_others(self) -> None:
@@ -160,7 +160,7 @@ class MailEditor(QWidget):
 
     def _name_others_button(self) -> None:
         self._others_button.setText(
-            "Drop those in copy" if self.boxes["cc"].value().strip() else "Reply to all"
+            "Reply to the sender only" if self.boxes["cc"].value().strip() else "Reply to all"
         )
 
     def _reveal(self, name: str) -> None:

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from agent.drafting.asking import OnText
 from agent.gate.audit import SAYSO
@@ -34,6 +34,7 @@ from desktop_app.widgets.text import one_line
 T = TypeVar("T")
 _WRITTEN = ("fields", "files", "frame", "rows", "loose")
 _CHANGE_KEY = "Ctrl+K"
+_LAID_OUT_MS = 50
 
 
 class MailPage(YesPage):
@@ -61,6 +62,10 @@ class MailPage(YesPage):
         self.editor.wants_files.connect(self.attach)
         self.editor.show_cautions(draft.review)
         self.instruction = line_edit("Change it")
+        self.instruction.setProperty("role", "search")
+        self.instruction.addAction(
+            theme.icon("ask", "accent"), QLineEdit.ActionPosition.LeadingPosition
+        ).setText("Change it")
         self.instruction.returnPressed.connect(self._change)
         self._working = Banner("", "info", button("Cancel", self._cancel))
         self._arrange(draft)
@@ -104,9 +109,9 @@ class MailPage(YesPage):
         still_open = sum(not ask.chosen for ask in draft.rows)
         # Whoever writes the text themselves knows what it answers.
         if still_open and draft.text.casefold() == text_of(draft.rows).casefold():
-            return "Not answered yet." if len(draft.rows) == 1 else f"{still_open} not answered yet."
+            return "Pick an answer first" if still_open == 1 else f"{still_open} questions left to answer"
         if not (draft.text or draft.files or (draft.fields["quoted"] and not draft.rows)):
-            return "There is no text yet."
+            return "Write something first"
         # Typing may have met a warning, as with a gap. Freezing it will tell.
         return "" if self.is_unsaved else super().obstacle()
 
@@ -170,8 +175,9 @@ class MailPage(YesPage):
                 Banner("Prepared without the model, which was not ready or on battery.", "info", now)
             )
         content, below = QWidget(), QWidget()
-        column(*notices, self.asks, self.editor, None, on=content, spacing=theme.GAP)
+        column(*notices, self.asks, self.editor, None, on=content, spacing=theme.TIGHT)
         self._reword_button = self.key_button("Another wording", REWORD_KEY, self._reword)
+        self._reword_button.setProperty("role", "quiet")
         column(self._working, row(self.instruction, self._reword_button), on=below, spacing=theme.TIGHT)
         self.arrange(
             draft.headline, content, draft.source, below=below, marked=[ask.text for ask in draft.rows]
@@ -218,9 +224,9 @@ class MailPage(YesPage):
 
     def _edited(self) -> None:
         has_text, self._may_leave_unsaved = bool(self.draft.text), False
-        change = "Change it: shorter, attach my price list, cc Helen…"
+        change = "Change it: shorter, warmer, cc Helen…"
         self.instruction.setPlaceholderText(
-            f"{change if has_text else 'Say it in a few words…'}  {key_name(_CHANGE_KEY)}"
+            f"{change if has_text else 'Or say it in a few words…'}  ({key_name(_CHANGE_KEY)})"
         )
         self._reword_button.setEnabled(has_text)
         self.update_yes()
@@ -232,6 +238,13 @@ class MailPage(YesPage):
         self.restart_second()
         if not draft.letter and not self._jobs and all(ask.chosen for ask in draft.rows):
             self._save()
+            QTimer.singleShot(_LAID_OUT_MS, self, self._show_whole_mail)
+
+    def _show_whole_mail(self) -> None:
+        """Where it fits, from its sender to its last file, so that the next key can send it."""
+        bar, top = self.area.verticalScrollBar(), self.end_of_reading() - self.area.viewport().height()
+        if bar.value() < top <= self.editor.y():
+            bar.setValue(top)
 
     def _take(self, number: int, option: Option) -> None:
         if self.busy or not self.editor.isEnabled():

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from agent.mailbox.originals import Originals
 from connectors.mail.message import Mail
@@ -21,6 +22,7 @@ class MarkedMail(QWidget):
         self._quotations = [visible(one) for one in quotations if one]
         banner = Banner()
         self._layout = column(banner, on=self)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         in_background(self, partial(originals.read, key), self._show, banner.error)
 
     def _show(self, mail: Mail) -> None:
@@ -34,3 +36,4 @@ class MarkedMail(QWidget):
         parts = [part for one in self._quotations for part in re.split(r"(?<=\?) ", one)]
         found = (re.search(r"\s+".join(map(re.escape, part.split())), text) for part in parts)
         box.mark(text, [one.span() for one in found if one], "selected")
+        QTimer.singleShot(100, box, box.scroll_to_first_mark)  # once it is laid out

@@ -11,9 +11,9 @@ from agent.base import clock
 from agent.gate.gate import Gate
 from agent.policy.policy import Policy
 from agent.store.tables import Action, State
-from desktop_app.widgets.basic import Banner, Label, button, clear, column
+from desktop_app.widgets.basic import Banner, button, clear, column, restyle
 from desktop_app.widgets.tasks import in_background
-from desktop_app.widgets.text import one_line
+from desktop_app.widgets.text import one_line, sentence
 from desktop_app.widgets.watcher import Watcher
 
 _ROWS = 1
@@ -58,9 +58,8 @@ class Outgoing(QWidget):
         clear(self._rows)
         self._banners = [(action, self._banner(action)) for action in self.actions_shown[:_ROWS]]
         for _, banner in self._banners:
+            restyle(banner, "role", "toast")
             self._rows.addWidget(banner)
-        if more := self.actions_shown[_ROWS:]:
-            self._rows.addWidget(Label(f"{len(more)} more approved, and not gone out yet.", muted=True))
         self._ticker.start()
         self._tick()
 
@@ -80,8 +79,9 @@ class Outgoing(QWidget):
             if self._paused:
                 news += "Sayso is paused."
             elif left > 0 and not action.note:
-                news, counting = f"in {left} s", True
-            banner.label.setText(f"{one_line(action.summary, 80)}: {one_line(news)}")
+                news, counting = f"goes in {left} s", True
+            more = f" · {len(self.actions_shown) - _ROWS} more on the way" * (len(self.actions_shown) > _ROWS)
+            banner.label.setText(f"{one_line(action.summary, 80)}\n{sentence(one_line(news))}{more}")
         if not counting:
             self._ticker.stop()
 

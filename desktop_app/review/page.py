@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
@@ -14,6 +14,7 @@ from desktop_app.review.mail_source import MarkedMail
 from desktop_app.review.parts import ReviewParts
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, card, column, heading, row, scrolling
+from desktop_app.widgets.buttons import key_name
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import one_line
 
@@ -50,34 +51,43 @@ class Page(QWidget):
         *,
         below: QWidget | None = None,
         marked: Sequence[str] = (),
+        verdict: tuple[str, str] | None = None,
     ) -> None:
-        """`below` stays in view under the content. `marked` are quotations of a source that is a mail."""
+        """`below` stays in view under the content. `marked` are quotations of a source that is a mail.
+
+        A `verdict`, with its colour, matters more than the act, and stands above the headline.
+        """
         self.headline = heading(one_line(headline, _LONGEST_HEADLINE))
+        titles = column(self.headline, spacing=0)
+        if verdict:
+            titles.insertWidget(0, above := heading(verdict[0]))
+            above.setProperty("role", verdict[1])
+            self.headline.setFont(theme.font(theme.SUBTITLE))
         self.area, self.has_source = scrolling(content, headline), bool(source)
         sides = QSplitter(childrenCollapsible=False, handleWidth=12)
         if source and source["type"] == "mail":
-            always = button("Always…", partial(self._make_rule, source["key"]))
-            always.setProperty("role", "quiet")
-            always.setAccessibleName("Always do something for this sender")
-            always.setToolTip("Make a rule for this sender")
-            caption = row(Label("Where this came from", muted=True, wrap=False), None, always)
-            sides.addWidget(card(caption, MarkedMail(self.parts.originals, source["key"], marked)))
+            always = button(
+                "Make a rule for this sender…", partial(self._make_rule, source["key"]), role="small"
+            )
+            mail = MarkedMail(self.parts.originals, source["key"], marked)
+            sides.addWidget(card(mail, row(None, always)))
         elif source:
             sides.addWidget(
                 card(BillSource(self.parts.bills, self.parts.originals, source), margin=theme.GAP)
             )
         sides.addWidget(card(self.area, *filter(None, [below])))
         # A bill's page has small print.
-        sides.setSizes([400, 640] if source and source["type"] == "mail" else [600, 440])
-        top = row(self.headline, self.position)
+        sides.setSizes([3800, 6200] if source and source["type"] == "mail" else [5200, 4800])
+        top = row(titles, self.position)
         top.setStretch(0, 1)
+        top.setContentsMargins(theme.TIGHT, 0, theme.TIGHT, 0)
         column(top, sides, self.banner, self.footer, on=self).setStretch(1, 1)
         self.setFocusProxy(self.area)
 
     def key_button(self, text: str, keys: str, act: Callable[[], object]) -> QPushButton:
         """Shortcuts never repeat, so a held key cannot run through the queue."""
         made = button(text, act)
-        made.setToolTip(QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText))
+        made.setToolTip(key_name(keys))
         shortcut = QShortcut(QKeySequence(keys), made)
         shortcut.setAutoRepeat(False)
         shortcut.activated.connect(made.click)
@@ -85,7 +95,7 @@ class Page(QWidget):
 
     def later_button(self) -> QPushButton:
         made = button("Later", self.later)
-        made.setToolTip(QKeySequence(Qt.Key.Key_Escape).toString(QKeySequence.SequenceFormat.NativeText))
+        made.setToolTip(key_name("Esc"))
         return made
 
     def snooze_button(self) -> QPushButton:

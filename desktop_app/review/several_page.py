@@ -2,15 +2,17 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
 
 from agent.store.tables import Question
 from desktop_app.review.page import Page
 from desktop_app.review.parts import ReviewParts
-from desktop_app.widgets.basic import Label, button, column, row
-from desktop_app.widgets.text import menu_text, tooltip
+from desktop_app.widgets.basic import Label, button, column, row, rule
+from desktop_app.widgets.text import one_line
 
-_LONGEST_LABEL = 130
+_LONGEST_LABEL = 400
 
 
 class SeveralPage(Page):
@@ -19,7 +21,8 @@ class SeveralPage(Page):
         self._question = question
         self.boxes = {choice["value"]: _box(choice["label"]) for choice in question.choices}
         content = QWidget()
-        column(Label(question.text), *self.boxes.values(), None, on=content)
+        lines = [_line(box) for box in self.boxes.values()]
+        column(Label(question.text, muted=True), *lines, None, on=content, spacing=12)
         self.arrange(question.title, content, None)
         self._answer = button("", self._submit, primary=True)
         dismiss = self.key_button("Leave them as they are", "Ctrl+D", self._dismiss)
@@ -28,6 +31,7 @@ class SeveralPage(Page):
         for box in self.boxes.values():
             box.toggled.connect(self._count)
         self._count()
+        self.setFocusProxy(next(iter(self.boxes.values()), self.area))
 
     def confirm_key(self) -> None:
         """The key that approved the item before must not answer "none" here."""
@@ -54,8 +58,23 @@ class SeveralPage(Page):
 
 
 def _box(label: str) -> QCheckBox:
-    box = QCheckBox(menu_text(label, _LONGEST_LABEL))
-    box.setToolTip(tooltip(label))
-    box.setAccessibleName(label)
-    box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    box = QCheckBox()
+    box.setAccessibleName(one_line(label, _LONGEST_LABEL))
     return box
+
+
+def _line(box: QCheckBox) -> QLayout:
+    """A check box cannot wrap its own text."""
+    line = row(box, _Caption(box))
+    line.setStretch(1, 1)
+    line.setAlignment(box, Qt.AlignmentFlag.AlignTop)
+    return column(rule(), line, spacing=12)
+
+
+class _Caption(Label):
+    def __init__(self, box: QCheckBox) -> None:
+        super().__init__(box.accessibleName())
+        self._box = box
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._box.click()

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from agent.store.tables import Run, RunState
 from desktop_app.review.page import Page
 from desktop_app.review.parts import ReviewParts
-from desktop_app.widgets.basic import Banner, Label, button, column, heading, row
+from desktop_app.widgets.basic import Banner, Label, button, column, row
+from desktop_app.widgets.painting import Emptiness
 from desktop_app.widgets.text_box import TextBox
 
 
@@ -45,13 +46,10 @@ class WorkingPage(Page):
 class EmptyPage(Page):
     def __init__(self, parts: ReviewParts, left_for_later: int) -> None:
         super().__init__(parts)
-        title = heading("That is all for now" if left_for_later else "Nothing waits for you")
-        detail = (
-            f"{left_for_later} left for later."
+        news = (
+            f"That is all for now\n{left_for_later} left for later."
             if left_for_later
-            else "Sayso will tell you when something does."
+            else "Nothing needs you\nSayso will tell you when something does."
         )
-        title.setWordWrap(False)
-        close = button("Close", self.later)
-        middle = [row(None, title, None), row(None, Label(detail, muted=True, wrap=False), None)]
-        column(None, *middle, None, self.banner, row(None, close), on=self)
+        close = row(None, button("Close", self.later))
+        column(Emptiness("check", news), self.banner, close, on=self).setStretch(0, 1)

@@ -50,7 +50,7 @@ class YesPage(Page):
 
     def obstacle(self) -> str:
         """Why no yes counts just now, for the person."""
-        return "A warning needs your attention first." if self.unmet() else ""
+        return unmet[0].wanted()[0] if (unmet := self.unmet()) else ""
 
     @property
     def seconds_shown(self) -> float:
@@ -71,10 +71,11 @@ class YesPage(Page):
         self.area.verticalScrollBar().rangeChanged.connect(self.update_yes)
 
     def confirm_key(self) -> None:
-        if self._has_been_seen() and not self._read_to_the_end:
+        if self.obstacle() and (unmet := self.unmet()):
+            self.area.ensureWidgetVisible(control := unmet[0].wanted()[1])
+            control.setFocus(Qt.FocusReason.TabFocusReason)
+        elif self._has_been_seen() and not self._read_to_the_end:
             self.area.verticalScrollBar().triggerAction(QAbstractSlider.SliderAction.SliderPageStepAdd)
-        elif self.obstacle() and (unmet := self.unmet()):
-            self.area.ensureWidgetVisible(unmet[0])
         else:
             self.say_yes()
 
@@ -97,7 +98,7 @@ class YesPage(Page):
         if self._has_been_seen():
             bottom = self.area.verticalScrollBar().value() + self.area.viewport().height()
             self._read_to_the_end |= self.end_of_reading() <= bottom
-            hint = hint if self._read_to_the_end else "Scroll to the end first."
+            hint = hint if self._read_to_the_end else f"{CONFIRM_KEYS} to see the rest"
         self.hint.setText(self.obstacle() or hint)
         self.yes.setEnabled(self.may_say_yes())
 

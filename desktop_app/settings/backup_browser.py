@@ -92,9 +92,7 @@ class BackupBrowser(QDialog):
 
     def _loaded(self, loaded: tuple[dict[str, list[Row]], list[str]]) -> None:
         self._rows, problems = loaded
-        self.list.when_empty = (
-            "This backup holds Sayso's own data only.\nAdd folders under Settings, Folders."
-        )
+        self.list.when_empty = "Only Sayso's own data\nAdd folders under Settings, Folders."
         self._tell_problems(problems + self._snapshot.problems)
         self._enter(FOLDERS)
 

@@ -27,7 +27,7 @@ from desktop_app.widgets.text import file_size, full_time
 from desktop_app.widgets.watcher import Watcher
 
 _SAME_DISK = "These backups are on the same disk as Sayso's data. If that disk fails, both are lost."
-_NONE_YET = "There is no backup yet."
+_NONE_YET = "No backup yet\nEach backup is listed here, to browse and restore."
 _PLAIN = "Some earlier backups here are not encrypted: anybody who has this disk can read them."
 _STAGED = "Quit Sayso and start it again to carry on with the restored data."
 
@@ -61,7 +61,7 @@ class BackupsPage(QWidget):
         self._shown = _Shown(home, staged=False)
         self.browser: BackupBrowser | None = None
         self.task = TaskBar()
-        self.list = RowList("Backups", _NONE_YET)
+        self.list = RowList("Backups", _NONE_YET, "backup")
         self.list.opened.connect(self._browse)
         self._where, self._problem = Label(muted=True), Banner()
         self._advice = Banner("", "info", button("Use a second disk…", self._choose_place))

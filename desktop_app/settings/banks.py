@@ -14,6 +14,7 @@ from agent.payments.dropped import load
 from agent.payments.payers import PayerAccount, PayerAccounts
 from agent.runs.questions import Questions
 from agent.store.banks import StatementLine
+from agent.text.money import money
 from connectors.banks.iban import grouped
 from connectors.progress import Progress
 from desktop_app.settings.bank_form import BankForm
@@ -32,7 +33,7 @@ from desktop_app.widgets.basic import (
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.statement_columns import StatementColumns
-from desktop_app.widgets.text import amount, one_line, short_date
+from desktop_app.widgets.text import one_line, short_date
 from desktop_app.widgets.watcher import Watcher
 
 _SUFFIXES = "*.csv *.tsv *.txt *.xlsx *.xls *.ods *.xml *.zip *.sta *.mt940 *.940 *.swi *.ofx *.qfx"
@@ -66,7 +67,9 @@ class BankSettings(QWidget):
         self._question = Banner("", "warning", button("Answer…", navigation.review))
         self.suggestions = RowList("Suggested matches", "")
         self.lines = RowList(
-            "Recent statement lines", "Import a statement, and Sayso ticks off the bills that it shows paid."
+            "Recent statement lines",
+            "No statement yet\nImport one, and Sayso ticks off the bills that it shows paid.",
+            "file",
         )
         self.lines.setMinimumHeight(220)
         self._yes = button("&Yes, this paid the bill", partial(self._decide, True))
@@ -196,11 +199,11 @@ def _line_row(line: StatementLine) -> Row:
     state = "Came back" if came_back else "Paid a bill" if line.bill_id is not None else ""
     detail = " · ".join(filter(None, (short_date(line.day), state, line.name and line.text)))
     title = line.name or line.text or "No details"
-    return Row(line.id, title, detail, amount(line.money, line.currency), "payment", came_back)
+    return Row(line.id, title, detail, money(line.money, line.currency), "payment", came_back)
 
 
 def _suggestion_row(match: Match) -> Row:
     line, bill = match.line, match.bill
     title = ", ".join(filter(None, (f"Bill from {bill.payee or 'an unnamed payee'}", bill.number)))
     detail = f"Matches {match.strength.reason}: {short_date(line.day)}, {line.name} {line.text}"
-    return Row((line.id, match.bill_id), title, detail, amount(bill.amount, bill.currency), "question")
+    return Row((line.id, match.bill_id), title, detail, money(bill.amount, bill.currency), "question")

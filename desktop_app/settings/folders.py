@@ -26,6 +26,7 @@ from desktop_app.widgets.basic import (
     row,
 )
 from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.painting import Emptiness
 from desktop_app.widgets.text import file_size
 from desktop_app.widgets.watcher import Watcher
 
@@ -73,6 +74,14 @@ class FolderSettings(QWidget):
         if folders != self._shown:
             self._shown = folders
             clear(self._cards)
+            if not folders:
+                self._cards.addWidget(
+                    card(
+                        Emptiness(
+                            "folder", "No folders yet\nAdd the one with your price lists, contracts or bills."
+                        )
+                    )
+                )
             for folder, is_there in folders:
                 self._cards.addWidget(self._card(folder, is_there))
 

@@ -24,7 +24,9 @@ class KnowledgeSettings(QWidget):
         self._knowledge = knowledge
         self._known: dict[int, Guidance] = {}
         self._editing: Guidance | None = None
-        self.list = RowList("Guidelines and remembered answers", "Nothing yet. Write your first one below.")
+        self.list = RowList(
+            "Guidelines and remembered answers", "No guidelines yet\nWrite your first one below.", "write"
+        )
         self.list.setMinimumHeight(140)
         self.list.selected.connect(lambda key: self._edit(self._known.get(key)))
         self.asked, self.answer = TextBox("When a mail asks"), TextBox("Say")

@@ -28,6 +28,7 @@ from desktop_app.widgets.basic import (
     scrolling,
 )
 from desktop_app.widgets.navigation import Navigation
+from desktop_app.widgets.painting import Emptiness
 from desktop_app.widgets.text_box import TextBox
 from desktop_app.widgets.watcher import Watcher
 
@@ -55,7 +56,11 @@ class AccountSettings(QWidget):
         self._cards = column()
         self._keyring = Banner()
         add = button("&Add an account…", lambda: navigation.add_account(self))
-        column(self._keyring, self._cards, row(add, None), None, on=self)
+        self._none = card(
+            Emptiness("mail", "No mail account yet\nAdd one, and Sayso prepares your replies and payments.")
+        )
+        self._none.hide()
+        column(self._keyring, self._none, self._cards, row(add, None), None, on=self)
         watcher.watch(self, {"accounts", "queue"}, self._load, self._show, self._keyring.error)
 
     def _load(self) -> tuple[list[Account], bool]:
@@ -63,6 +68,7 @@ class AccountSettings(QWidget):
 
     def _show(self, loaded: tuple[list[Account], bool]) -> None:
         accounts, no_keyring = loaded
+        self._none.setVisible(not accounts)
         self._keyring.say(NO_KEYRING if no_keyring and not self._demo else "", "warning")
         if list(self._editors) != [account.id for account in accounts]:
             clear(self._cards)

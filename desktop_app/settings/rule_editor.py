@@ -68,7 +68,11 @@ class RuleEditor(QDialog):
         form = QWidget()
         conditions, effects = self._conditions(rule.when), self._effects(rule.then)
         column(heading("When", 1.1), conditions, heading("Then", 1.1), effects, None, on=form)
-        self.matches = RowList("Past mail that the rule fits", "")
+        self.matches = RowList(
+            "Past mail that the rule fits",
+            "No mail fits\nPast mail that meets the conditions is listed here.",
+            "search",
+        )
         self._count = Label(muted=True)
         self.error = Banner()
         self.save_button = button("Save", self._save, primary=True)
@@ -86,7 +90,7 @@ class RuleEditor(QDialog):
     def _conditions(self, when: When) -> QFormLayout:
         self.sender_box = line_edit("Sender", when.sender, hint="Address, domain or name")
         self._list = line_edit("Mailing list", when.mailing_list)
-        self._words = line_edit("Words", when.words, hint="Any of these, separated by commas")
+        self._words = line_edit("Words", when.words, hint="Any of: offer, quote")
         kinds = {"": "Anything"} | {kind: label.capitalize() for kind, label in KINDS.items()}
         self._kind = _choice("Kind", kinds, when.kind)
         self._amount = QDoubleSpinBox(maximum=10**9, value=float(when.at_least or 0))

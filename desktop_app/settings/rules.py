@@ -20,7 +20,7 @@ class RuleSettings(QWidget):
         self._navigation = navigation
         self._error = Banner()
         self.list = RowList(
-            "Rules", "No rules yet.\nMake one here, or with “Always…” beside a mail under review."
+            "Rules", "No rules yet\nMake one here, or press A on a mail in your inbox.", "settings"
         )
         self.list.opened.connect(self._edit)
         edit = button("&Edit…", lambda: self._edit(self.list.current_key()))

@@ -24,7 +24,7 @@ _ABOUT = (
     "Jobs that you hand to Sayso can use these tools. Each call waits for your say-so, "
     "unless you mark the tool as read-only."
 )
-_EMPTY = "No tools yet. Add a command, such as one that deploys your site, or an MCP server."
+_EMPTY = "No tools yet\nAdd a command, such as one that deploys your site, or an MCP server."
 _ABOUT_MARK = (
     "It will run without asking, unless an argument comes from mail or files. "
     "Sayso cannot check that it only reads."
@@ -56,7 +56,7 @@ class ToolSettings(QWidget):
         self._watcher = watcher
         self._shelf = tool_list
         self._entries: dict[Key, tuple[Source, Tool | None]] = {}
-        self.list = RowList("Tools", _EMPTY)
+        self.list = RowList("Tools", _EMPTY, "tool")
         self.list.setMinimumHeight(250)
         self.list.selected.connect(self._show_choice)
         self.list.opened.connect(self._run)

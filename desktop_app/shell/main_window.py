@@ -5,24 +5,27 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QSystemTrayIcon, QWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QMenu, QStackedWidget, QSystemTrayIcon, QWidget
 
 from desktop_app.shell.keys import KeySheet
+from desktop_app.shell.sidebar import Sidebar
+from desktop_app.shell.status_panel import StateLine
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Label, card, column, dropped_paths, fit_to_screen, row
-from desktop_app.widgets.buttons import IconButton, key_name, on_key
+from desktop_app.widgets.basic import card, column, dropped_paths, fit_to_screen, row
+from desktop_app.widgets.buttons import on_key
 from desktop_app.widgets.navigation import Navigation
 
 PageSpecs = dict[str, tuple[str, Callable[[], QWidget]]]
 """Under each title, an icon and what builds the page."""
+_NARROW = 1150
 
 
 @dataclass(frozen=True)
 class Surroundings:
     """What stays on show beside every page."""
 
-    state: QWidget
+    state: StateLine
     work: QWidget
     problems: QWidget
     offer: QWidget
@@ -40,9 +43,13 @@ class MainWindow(QWidget):
         self.setAcceptDrops(True)
         self._stack = QStackedWidget()
         self.help = around.help(self)
-        content = column(card(self._stack, margin=1, role="sheet"), around.problems, around.offer, spacing=0)
-        content.setStretch(0, 1)
-        row(self._sidebar(around), content, on=self, margin=theme.GAP, spacing=theme.GAP)
+        self._work = around.work
+        self._content = column(card(self._stack, margin=1, role="sheet"), around.problems, spacing=0)
+        self._content.setStretch(0, 1)
+        icons = {page: icon for page, (icon, _) in specs.items()}
+        self.sidebar = Sidebar(icons, self.open_page, around.state, self.help, navigation)
+        self.sidebar.foot.insertWidget(0, self._work)
+        row(self.sidebar, self._content, on=self, margin=theme.GAP, spacing=theme.GAP)
         self._outgoing.setParent(self)
         for watched in (self._outgoing, self._stack):
             watched.installEventFilter(self)
@@ -51,6 +58,7 @@ class MainWindow(QWidget):
             ("Ctrl+Q", navigation.quit),
             ("Ctrl+N", navigation.write),
             ("Ctrl+K", navigation.ask),
+            ("F1", self.sidebar.help.showMenu),
             ("Ctrl+F", self._search),
             ("/", self._search),
             ("?", lambda: KeySheet(self).open()),
@@ -64,13 +72,16 @@ class MainWindow(QWidget):
         if title not in self.pages:
             self.pages[title] = self._specs[title][1]()
             self._stack.addWidget(self.pages[title])
-        self._tabs[title].setChecked(True)
+        self.sidebar.tabs[title].setChecked(True)
         self._stack.setCurrentWidget(page := self.pages[title])
         page.setFocus()
         return page
 
-    def show_count(self, waiting: int) -> None:
-        self._count.setText(f"{waiting:,}" if waiting else "")
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A narrow window gives its room to the page: only the sidebar's icons stay."""
+        if (narrow := self.width() < _NARROW) != self.sidebar.is_narrow:
+            self.sidebar.set_narrow(narrow)
+            self._content.addWidget(self._work) if narrow else self.sidebar.foot.insertWidget(0, self._work)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """What is about to go out floats in the corner, so that the page does not move."""
@@ -95,35 +106,6 @@ class MainWindow(QWidget):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.open_page("Bills").add_files(dropped_paths(event))  # type: ignore[attr-defined]
-
-    def _sidebar(self, around: Surroundings) -> QWidget:
-        self._tabs = {
-            title: IconButton(icon, title, partial(self.open_page, title), f"Ctrl+{number}", "page")
-            for number, (title, (icon, _)) in enumerate(self._specs.items(), 1)
-        }
-        group = QButtonGroup(self)
-        for tab in self._tabs.values():
-            tab.setCheckable(True)
-            group.addButton(tab)
-        self._count = Label(muted=True, wrap=False)
-        row(None, self._count, on=self._tabs["Inbox"]).setContentsMargins(0, 0, 10, 0)
-        write = IconButton("write", "New mail", self._navigation.write, "Ctrl+N", "framed")
-        ask = IconButton("ask", "Ask Sayso", self._navigation.ask, "Ctrl+K", "page")
-        hint = Label(key_name("Ctrl+K"), muted=True, wrap=False)
-        hint.setFont(theme.font(theme.SMALL))
-        row(None, hint, on=ask).setContentsMargins(0, 0, 10, 0)
-        help_button = IconButton("question", "Help", keys="F1")
-        help_button.setMenu(self.help)
-        on_key(self, "F1", help_button.showMenu)
-        foot = column(around.work, row(around.state, help_button, spacing=0), spacing=theme.GAP)
-        foot.setContentsMargins(10, 0, 0, 0)
-        side = QWidget()
-        side.setFixedWidth(ask.sizeHint().width() + hint.sizeHint().width() + 2 * theme.WIDE)
-        tabs = column(*self._tabs.values(), spacing=2)
-        column(write, tabs, None, ask, foot, on=side, spacing=12).setContentsMargins(
-            theme.TIGHT, theme.GAP, 2, 0
-        )
-        return side
 
     def _search(self) -> None:
         field = self.open_page("Inbox").search  # type: ignore[attr-defined]

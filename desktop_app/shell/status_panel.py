@@ -9,7 +9,7 @@ from agent.mailbox.accounts import Accounts
 from agent.policy.policy import Policy
 from desktop_app.shell.tray import STATE_NAMES
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Banner, Label, button, clear, column, row
+from desktop_app.widgets.basic import Banner, Label, button, clear, column, row, small
 from desktop_app.widgets.buttons import IconButton
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.tasks import in_background
@@ -23,12 +23,11 @@ class StateLine(QWidget):
     def __init__(self, accounts: Accounts, background: Background, policy: Policy, watcher: Watcher) -> None:
         super().__init__()
         self._paused = False
-        self._state = Label(muted=True)
-        self._state.setFont(theme.font(theme.SMALL))
+        self.label = small()
         self._switch = IconButton(
             "pause", "Pause", lambda: in_background(self, partial(policy.pause, not self._paused))
         )
-        row(self._state, self._switch, on=self, spacing=0).setStretch(0, 1)
+        row(self.label, self._switch, on=self, spacing=0).setStretch(0, 1)
         watcher.watch(
             self, {*_TOPICS, "accounts"}, lambda: (background.status(), bool(accounts.all())), self._show
         )
@@ -36,7 +35,7 @@ class StateLine(QWidget):
     def _show(self, loaded: tuple[Status, bool]) -> None:
         status, has_account = loaded
         self._paused = status.state == "paused"
-        self._state.setText(STATE_NAMES[status.state] if has_account or self._paused else "No account")
+        self.label.setText(STATE_NAMES[status.state] if has_account or self._paused else "No account")
         self._switch.become(*(("play", "Resume") if self._paused else ("pause", "Pause")))
 
 
@@ -46,7 +45,7 @@ class WorkUnderWay(QWidget):
     def __init__(self, background: Background, watcher: Watcher) -> None:
         super().__init__()
         self._tasks: dict[str, tuple[Label, QProgressBar]] = {}
-        self._rows, self._put_off = column(spacing=theme.TIGHT), _note()
+        self._rows, self._put_off = column(spacing=theme.TIGHT), small()
         column(self._rows, self._put_off, on=self, spacing=theme.GAP)
         self._put_off.hide()
         watcher.watch(self, _TOPICS, background.status, self._show)
@@ -56,7 +55,7 @@ class WorkUnderWay(QWidget):
         self._put_off.setVisible(bool(status.put_off))
         if list(status.tasks) != list(self._tasks):
             clear(self._rows)
-            self._tasks = {name: (_note(), QProgressBar(textVisible=False)) for name in status.tasks}
+            self._tasks = {name: (small(), QProgressBar(textVisible=False)) for name in status.tasks}
             for name, (label, bar) in self._tasks.items():
                 stop = status.tasks[name].stop
                 self._rows.addLayout(
@@ -92,9 +91,3 @@ class Problems(QWidget):
             if needs_person(problem) and name != STORAGE:
                 banner.line.addWidget(button("Settings", partial(self._navigation.show_main, "Settings")))
             self._rows.addWidget(banner)
-
-
-def _note() -> Label:
-    label = Label(muted=True)
-    label.setFont(theme.font(theme.SMALL))
-    return label

@@ -159,7 +159,10 @@ class Wizard(QDialog):
 
     def _prepared(self) -> None:
         parts = self._parts
-        title, listed = heading(), RowList("Prepared for you", "What Sayso prepares appears here.")
+        title, listed = (
+            heading(),
+            RowList("Prepared for you", "Nothing yet\nWhat Sayso prepares appears here.", "write"),
+        )
         finish, first = (
             button("Finish", self.accept),
             button("Show me the first", lambda: self._review(listed.rows[0].key), primary=True),

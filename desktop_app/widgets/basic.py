@@ -58,12 +58,17 @@ def heading(text: str = "", scale: float = theme.TITLE) -> Label:
     return label
 
 
-def button(text: str, clicked: Callable[[], object], *, primary: bool = False) -> QPushButton:
+def small(text: str = "", *, wrap: bool = True) -> Label:
+    label = Label(text, muted=True, wrap=wrap)
+    label.setFont(theme.font(theme.SMALL))
+    return label
+
+
+def button(text: str, clicked: Callable[[], object], *, primary: bool = False, role: str = "") -> QPushButton:
     """Never a default button, so Enter cannot press it by accident."""
     made = QPushButton(text)
     made.setAutoDefault(False)
-    if primary:
-        made.setProperty("role", "primary")
+    made.setProperty("role", "primary" if primary else role)
     made.clicked.connect(lambda: clicked())
     return made
 
@@ -190,7 +195,11 @@ class Banner(QFrame):
         super().__init__()
         self.label = Label()
         self.label.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.line = row(self.label, *parts)
+        self._sign = Label(wrap=False)
+        self._sign.setFixedSize(16, self.fontMetrics().height())
+        self.line = row(self._sign, self.label, *parts)
+        if not parts:
+            self.line.setAlignment(self._sign, Qt.AlignmentFlag.AlignTop)
         self.body = column(self.line, on=self, margin=8, spacing=6)
         self.body.setContentsMargins(12, 8, 8, 8)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
@@ -200,6 +209,8 @@ class Banner(QFrame):
         self.label.setText(text)
         self.setAccessibleName(text)
         restyle(self, "tone", tone)
+        restyle(self._sign, "sign", tone)
+        self._sign.setVisible(tone in ("warning", "error"))
         # Showing a widget that has no parent yet would open it as a window.
         if not text or self.parentWidget():
             self.setVisible(bool(text))

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt
+from PySide6.QtGui import QIcon, QKeySequence, QPainter, QPixmap, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Label
+from desktop_app.widgets.basic import Label, button
 
 
 def key_name(keys: str) -> str:
@@ -20,6 +20,24 @@ def key_cap(keys: str) -> Label:
     cap.setProperty("role", "key")
     cap.setFont(theme.font(theme.SMALL))
     return cap
+
+
+def choice_button(key: str, text: str, act: Callable[[], object]) -> QPushButton:
+    """With the key that picks it drawn before its text."""
+    made, cap = button(f" {text}", act, role="choice"), QPixmap(60, 60)
+    cap.setDevicePixelRatio(3)
+    cap.fill(Qt.GlobalColor.transparent)
+    with QPainter(cap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour("line"))
+        painter.drawRoundedRect(area := QRectF(1, 1, 18, 18), 4, 4)
+        painter.setPen(theme.colour("text"))
+        painter.setFont(theme.font(theme.SMALL, strong=True))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, key)
+    made.setIcon(QIcon(cap))
+    made.setIconSize(QSize(20, 20))
+    return made
 
 
 def on_key(within: QWidget, keys: str, act: Callable[[], object], *, repeats: bool = False) -> QShortcut:

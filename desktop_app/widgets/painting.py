@@ -51,20 +51,41 @@ def draw_icon_at_end(painter: QPainter, area: QRect, icon: str, colour: str) -> 
 
 
 def draw_emptiness(painter: QPainter, area: QRect, text: str, icon: str) -> None:
-    """In place of an empty list. The first of several lines is its heading."""
-    title, _, rest = text.partition("\n") if "\n" in text else ("", "", text)
+    """In place of an empty list. The first line is a heading, and the rest says what would fill the list."""
+    title, _, rest = text.partition("\n")
     flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-    below = area.adjusted(30, area.height() // 2 - 20, -30, 0)
-    if icon:
-        theme.icon(icon, "faint").paint(painter, QRect(area.center().x() - 18, below.top() - 48, 36, 36))
+    side, has_icon = max(theme.MARGIN, (area.width() - 360) // 2), icon and area.height() > 170
+    below = area.adjusted(side, area.height() // 2 - (0 if has_icon else 28), -side, 0)
+    if has_icon:
+        disc = QRect(area.center().x() - 28, below.top() - 68, 56, 56)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour("selected"))
+        painter.drawEllipse(disc)
+        theme.icon(icon, "accent").paint(painter, disc.adjusted(14, 14, -14, -14))
     for words, font, colour in (
         (title, theme.font(theme.SUBTITLE, strong=True), "text"),
         (rest, theme.font(), "muted"),
     ):
-        if words:
-            painter.setFont(font)
-            painter.setPen(theme.colour(colour))
-            below.setTop(painter.drawText(below, flags, words).bottom() + theme.GAP)
+        painter.setFont(font)
+        painter.setPen(theme.colour(colour))
+        below.setTop(painter.drawText(below, flags, words).bottom() + theme.GAP)
+
+
+class Emptiness(QWidget):
+    def __init__(self, icon: str = "", text: str = "") -> None:
+        super().__init__()
+        self.setMinimumHeight(200)
+        self.say(icon, text)
+
+    def say(self, icon: str, text: str) -> None:
+        self._icon, self._text = icon, text
+        self.setAccessibleName(text)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            draw_emptiness(painter, self.rect(), self._text, self._icon)
 
 
 def initials(name: str) -> str:

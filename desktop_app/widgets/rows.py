@@ -81,11 +81,11 @@ class RowList(QListView):
     """The key of a row that was double-clicked, or had Enter pressed on it."""
     selected = Signal(object)
 
-    def __init__(self, name: str, when_empty: str, *, bare: bool = False) -> None:
+    def __init__(self, name: str, when_empty: str, icon: str = "", *, bare: bool = False) -> None:
         super().__init__()
         self.setMouseTracking(True)
         self.when_empty = when_empty
-        self.empty_icon = ""
+        self._icon = icon
         self._model = _Model(self)
         self.setAccessibleName(name)
         self.setProperty("role", "bare" if bare else "rows")
@@ -132,6 +132,6 @@ class RowList(QListView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if not self._model.rows:
+        if not self._model.rows and self.when_empty:
             with QPainter(self.viewport()) as painter:
-                draw_emptiness(painter, self.viewport().rect(), self.when_empty, self.empty_icon)
+                draw_emptiness(painter, self.viewport().rect(), self.when_empty, self._icon)

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QTableWidget, QTa
 from agent.payments.banks.banks import Banks
 from agent.payments.banks.statements.model import ROLES, Doubt, Preview
 from agent.payments.dropped import load
+from agent.text.money import money
 from agent.text.sizes import counted
 from connectors.progress import Progress
 from desktop_app.widgets.basic import Banner, Label, TaskBar, button, column, fit_to_screen, heading, row
-from desktop_app.widgets.text import amount, one_line, short_date
+from desktop_app.widgets.text import one_line, short_date
 
 _WIDEST_COLUMN = 240
 
@@ -66,8 +67,8 @@ class StatementColumns(QDialog):
         lines = [
             [
                 short_date(line.day) if line.day and line.booked else "Not booked",
-                amount(-line.amount, line.currency) if line.amount < 0 else "",
-                amount(line.amount, line.currency) if line.amount >= 0 else "",
+                money(-line.amount, line.currency) if line.amount < 0 else "",
+                money(line.amount, line.currency) if line.amount >= 0 else "",
                 line.name,
                 line.text,
             ]

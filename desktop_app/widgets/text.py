@@ -3,7 +3,6 @@
 import html
 import re
 from datetime import date, datetime
-from decimal import Decimal
 
 from PySide6.QtCore import QDate, QLocale, QTime
 
@@ -14,6 +13,11 @@ from connectors.visible import visible
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(visible(text[: limit * 4]).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def sentence(text: str) -> str:
+    """For an ask that was quoted from the middle of one."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
 def menu_text(text: str, limit: int = 70) -> str:
@@ -83,16 +87,6 @@ def weekday_time(moment: datetime) -> str:
 
 def coming_time(moment: datetime) -> str:
     return f"{coming_day(moment.astimezone().date())}, {_time_of_day(moment)}"
-
-
-def amount(value: Decimal | None, currency: str | None) -> str:
-    """For lists. Never through a float, and never rounded."""
-    if value is None:
-        return ""
-    locale = _locale()
-    marks = {ord(","): locale.groupSeparator(), ord("."): locale.decimalPoint()}
-    digits = f"{value:,.2f}" if value == round(value, 2) else f"{value:,f}"
-    return f"{digits.translate(marks)} {currency or ''}".strip()
 
 
 def file_size(size: int) -> str:

@@ -15,6 +15,7 @@ _TALLEST = 30_000
 # Qt's time to wrap a line grows with the square of its length, so a longer one is drawn in pieces.
 _LONGEST_LINE = 2000
 _ENDLESS = 10 * _LONGEST_LINE
+_SCALES = {"letter": theme.READING, "sum": theme.SUBTITLE, "note": theme.SMALL}
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -30,7 +31,9 @@ class TextBox(QTextEdit):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.document().setDocumentMargin(2)
-        if style == "code":
+        if style in _SCALES:
+            self.setFont(theme.font(_SCALES[style], strong=style == "sum"))
+        elif style == "code":
             self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.cursorPositionChanged.connect(self._follow_cursor)
@@ -41,7 +44,7 @@ class TextBox(QTextEdit):
         self.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
-        restyle(self, "role", "quote" if self._style == "quote" else "plain")
+        self._dress("quote" if self._style in ("quote", "note") else "plain")
         self._in_pieces = has_endless_line(text)
         self.setPlainText(_drawn(text, self._in_pieces))
         self.setExtraSelections([])
@@ -54,10 +57,10 @@ class TextBox(QTextEdit):
             [*(self._mark(text, *span, colour) for span in spans), *self.extraSelections()]
         )
 
-    def begin_editing(self, text: str) -> None:
+    def begin_editing(self, text: str, role: str = "editing") -> None:
         self._in_pieces = False
         self.setReadOnly(False)
-        restyle(self, "role", "editing")
+        self._dress(role)
         if self.toPlainText() != text:
             self.setPlainText(text)
 
@@ -67,10 +70,15 @@ class TextBox(QTextEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_command = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        if event.key() in _ENTER and (is_command or self._style == "line"):
+        if event.key() in _ENTER and (is_command or self._style in ("line", "sum")):
             event.ignore()
         else:
             super().keyPressEvent(event)
+
+    def _dress(self, role: str) -> None:
+        restyle(self, "role", role)
+        self.setFrameStyle(self.frameStyle())  # or the frame keeps the width of the earlier role
+        self._fit()
 
     def _mark(self, text: str, start: int, end: int, colour: str) -> QTextEdit.ExtraSelection:
         cursor = QTextCursor(self.document())
@@ -79,7 +87,7 @@ class TextBox(QTextEdit):
         mark = QTextEdit.ExtraSelection()
         mark.cursor = cursor
         mark.format.setBackground(theme.colour(colour))
-        mark.format.setFontUnderline(True)
+        mark.format.setFontUnderline(colour != "selected")  # a warning must not rest on its colour alone
         return mark
 
     def _fit(self) -> None:
@@ -90,13 +98,21 @@ class TextBox(QTextEdit):
             policy.ScrollBarAlwaysOn if height > _TALLEST else policy.ScrollBarAlwaysOff
         )
 
+    def scroll_to_first_mark(self) -> None:
+        if marks := self.extraSelections():
+            self._scroll_to(marks[0].cursor, 120)
+
     def _follow_cursor(self) -> None:
+        if self.hasFocus():
+            self._scroll_to(self.textCursor(), 30)
+
+    def _scroll_to(self, cursor: QTextCursor, margin: int) -> None:
         area = self.parentWidget()
         while area and not isinstance(area, QScrollArea):
             area = area.parentWidget()
-        if self.hasFocus() and isinstance(area, QScrollArea) and (content := area.widget()):
-            point = self.viewport().mapTo(content, self.cursorRect().center())
-            area.ensureVisible(point.x(), point.y(), 0, 30)
+        if isinstance(area, QScrollArea) and (content := area.widget()):
+            point = self.viewport().mapTo(content, self.cursorRect(cursor).center())
+            area.ensureVisible(point.x(), point.y(), 0, margin)
 
 
 def has_endless_line(text: str) -> bool:

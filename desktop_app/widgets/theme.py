@@ -17,33 +17,33 @@ Tone = Literal["info", "warning", "error", "success"]
 # Space between things, in pixels.
 TIGHT, GAP, WIDE, MARGIN = 4, 8, 16, 24
 # Type, as a multiple of the system's font.
-SMALL, BODY, SUBTITLE, TITLE, DISPLAY = 0.9, 1.0, 1.15, 1.45, 1.9
+SMALL, BODY, READING, SUBTITLE, TITLE, DISPLAY = 0.9, 1.0, 1.08, 1.15, 1.45, 1.9
 
 _COLOURS = {
     # name: (light, dark)
-    "window": ("#f3f5f5", "#141618"),
+    "window": ("#f5f6f8", "#141618"),
     "base": ("#ffffff", "#1d2023"),
-    "text": ("#1a1f22", "#e7eaec"),
-    "muted": ("#5a646b", "#a0a9b0"),
-    "faint": ("#8a949b", "#737d85"),
-    "line": ("#e4e8e9", "#2d3236"),
-    "edge": ("#ccd3d6", "#434a50"),
-    "hover": ("#eceff0", "#282c30"),
-    "selected": ("#dfeeeb", "#223835"),
-    "tint": ("#f0f7f6", "#212b2b"),
-    "accent": ("#0f6b62", "#5ccfbf"),
-    "accent_hover": ("#0b5850", "#7adccf"),
+    "text": ("#15191e", "#e7eaec"),
+    "muted": ("#57606c", "#a0a9b0"),
+    "faint": ("#868f9b", "#737d85"),
+    "line": ("#e5e7eb", "#2d3236"),
+    "edge": ("#cdd2d9", "#434a50"),
+    "hover": ("#eff1f4", "#282c30"),
+    "selected": ("#dcf1ed", "#223835"),
+    "tint": ("#f1f9f8", "#212b2b"),
+    "accent": ("#087468", "#5ccfbf"),
+    "accent_hover": ("#065f55", "#7adccf"),
     "on_accent": ("#ffffff", "#08211e"),
     "inverse": ("#23292d", "#e7eaec"),
     "on_inverse": ("#f3f5f5", "#1a1f22"),
     "accent_on_inverse": ("#7adccf", "#0f6b62"),
-    "mark": ("#ffe8a3", "#5f4a0c"),
-    "info": ("#e8f1f8", "#1f3140"),
-    "warning": ("#fdf3d7", "#3d3316"),
-    "error": ("#fce8e6", "#462421"),
-    "success": ("#e2f3e8", "#1c3628"),
-    "alert": ("#b3261e", "#ff9b92"),
-    "caution": ("#7d5700", "#ecc564"),
+    "mark": ("#ffedb0", "#5f4a0c"),
+    "info": ("#edf3fb", "#1f3140"),
+    "warning": ("#fff5e3", "#372e1a"),
+    "error": ("#fdeeed", "#3f2422"),
+    "success": ("#e3f5ec", "#1c3628"),
+    "alert": ("#bb2419", "#ff9b92"),
+    "caution": ("#9c4f00", "#ecc564"),
 }
 _Role = QPalette.ColorRole
 _PALETTE = {

@@ -79,8 +79,31 @@ def test_structure_stays_and_layout_and_hidden_text_go():
     prices = "<table><tr><th>Paper</th><th>Price</th></tr><tr><td>Oat</td><td>31</td></tr></table>"
     html = f'<p style="display:none">Hidden</p><table><tr><td><h1>News</h1>{prices}</td></tr></table>'
     cleaned = from_html(html_mail(html), folded=False).html
-    assert cleaned.count("<table>") == 1 and "<td>Oat</td>" in cleaned and ">News</h1>" in cleaned
+    assert cleaned.count("<table>") == 1 and ">Oat</td>" in cleaned and ">News</h1>" in cleaned
     assert "Hidden" not in cleaned
+
+
+@pytest.mark.parametrize(
+    ("html", "kept"),
+    [
+        ("<table><tr><td align=center><h1>News</h1></table>", '<h1 align="center">News'),
+        ("<table><tr><td>Oat<td>&nbsp;<td>Rye</table>", 'Oat</td><td align="left">Rye'),
+        (
+            "<table><tr><td>a<td>b<tr><td>Oat<td style='text-align: right'>31</table>",
+            '"right" class="data">31',
+        ),
+        ("<a href='https://a.example' style='background: #c00'>Order</a>", 'class="button"'),
+        ("<p style='font-size: 10px'>Our terms</p>", "<small>Our terms"),
+    ],
+)
+def test_columns_buttons_alignment_and_small_print_are_kept(html, kept):
+    assert kept in from_html(html_mail(html), folded=False).html
+
+
+@pytest.mark.parametrize("row", ["<tr hidden><td>Hidden<td>Hidden", "<tr><td hidden>Hidden<td>a"])
+@pytest.mark.parametrize("others", ["", "<tr><td>b<td>c" * 2])
+def test_a_table_does_not_bring_hidden_text_to_light(row, others):
+    assert "Hidden" not in from_html(html_mail(f"News<table>{row}{others}</table>"), folded=False).html
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_rows_are_answered_in_turn_by_a_key_or_a_few_words_and_none_is_sent_open
     page = person.open()
     person.type("2")
     person.wait(lambda: page.seconds_shown > 1.1)
-    assert (page.yes.isEnabled(), page.hint.text()) == (False, "1 not answered yet.")
+    assert (page.yes.isEnabled(), page.hint.text()) == (False, "Pick an answer first")
     person.type("too dark\n")
     person.wait(lambda: page.draft.text == f"{NO}\n\nToo dark.")
     person.send(CTRL | Qt.KeyboardModifier.ShiftModifier)

@@ -32,7 +32,7 @@ def test_a_drill_is_revealed_at_once_and_the_real_item_follows(qtbot, ui, office
 def test_a_rule_is_made_from_an_item_and_previewed_first(qtbot, ui, office):
     office.draft()
     ui.review()
-    press(qtbot, ui.dialog, "Always…")
+    press(qtbot, ui.dialog, "Make a rule for this sender…")
     qtbot.waitUntil(lambda: ui.dialog.findChild(RuleEditor) is not None)
     editor = ui.dialog.findChild(RuleEditor)
     qtbot.waitUntil(lambda: "It fits 1 of your last 1" in text_on(editor))

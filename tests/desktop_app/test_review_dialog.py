@@ -159,7 +159,7 @@ def test_a_huge_action_is_whole_and_the_buttons_stay_on_screen(qtbot, ui, core, 
     core.gate.propose(note(text, proposed_by="y" * 3000))
     ui.dialog.resize(800, 600)
     dialog = opened(qtbot, ui)
-    qtbot.waitUntil(lambda: "Scroll to the end first." in text_on(dialog))
+    qtbot.waitUntil(lambda: "to see the rest" in text_on(dialog))
     assert not dialog.page.yes.isEnabled()
     dialog.page.area.verticalScrollBar().setValue(10**6)
     armed(qtbot, dialog)
@@ -194,6 +194,8 @@ def test_the_counter_counts_up(qtbot, ui, core, kind):
     dialog = opened(qtbot, ui)
     press(qtbot, dialog, "Run")
     qtbot.waitUntil(lambda: dialog.page.position.text() == "2 of 3")
+    press(qtbot, dialog, "Later")
+    qtbot.waitUntil(lambda: dialog.page.position.text() == "3 of 3")
 
 
 def test_a_secret_is_masked_and_notes_survive_later(qtbot, ui, core):
@@ -214,7 +216,8 @@ def test_an_unknown_outcome_is_shown_as_unknown_and_the_person_can_settle_it(qtb
     kind.after = cut
     carry_out(core.gate, core.gate.propose(note()).id)
     ui.review()
-    qtbot.waitUntil(lambda: "Unknown whether it was run. The line went dead." in text_on(ui.dialog))
+    qtbot.waitUntil(lambda: "Unknown whether it was run" in text_on(ui.dialog))
+    assert "The line went dead." in text_on(ui.dialog)
     press(qtbot, ui.dialog, "It was run")
     qtbot.waitUntil(lambda: states(core) == [State.DONE])
     Executor(core.gate).run_due()

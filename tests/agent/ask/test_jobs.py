@@ -148,7 +148,7 @@ def test_a_model_cannot_cut_a_typed_payment(core):
 
 def test_a_typed_name_that_may_hold_a_reference_is_asked_about(core):
     [question] = take(core, f"pay 1 200 EUR to Homes for Dogs, {IBAN}").items
-    [item] = answer(core, question, "1200.00 EUR to “Homes for Dogs”")
+    [item] = answer(core, question, "1,200.00 EUR to “Homes for Dogs”")
     shown = details(core, item)
     assert (shown["payee"], shown["amount"], shown["reference"] or "") == ("Homes for Dogs", "1200.00", "")
 

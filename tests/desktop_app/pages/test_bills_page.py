@@ -15,7 +15,7 @@ from connectors.banks import qr
 from desktop_app.review.bill_source import PagePicture
 from desktop_app.review.hand_off import PaymentCode
 from desktop_app.widgets.statement_columns import StatementColumns
-from tests.support.bills import IBAN, MY_IBAN, edit, entry, find_bill, invoice_pdf, payment
+from tests.support.bills import IBAN, MY_IBAN, OTHER_IBAN, edit, entry, find_bill, invoice_pdf, payment
 from tests.support.gate import carry_out
 from tests.support.windows import find_button, press, text_on
 
@@ -33,6 +33,24 @@ def page(ui):
     made = ui.bills_page()
     made.show()
     return made
+
+
+def test_a_forged_bill_is_headed_so_and_the_key_leads_through_its_warning(ui, core, qtbot):
+    find_bill(core, days_ago=30)
+    forged = find_bill(core, number="R-101", iban=OTHER_IBAN, amount=Decimal("1476"))
+    ui.review(f"a{forged.action_id}")
+    qtbot.waitUntil(lambda: "This bill may be forged" in text_on(ui.dialog))
+    page = ui.dialog.page
+    assert (
+        page.headline.text() == "Pay 1,476.00 EUR to Harbour Print GmbH" and page.yes.text() == "Pay anyway"
+    )
+    page.confirm_key()
+    qtbot.keyClick(page.focusWidget(), " ")
+    page.confirm_key()
+    qtbot.keyClicks(page.focusWidget(), "0000")
+    assert page.hint.text() == "What you typed does not match"
+    page.focusWidget().setText(OTHER_IBAN[-4:])
+    assert not page.unmet() and core.gate.get(forged.action_id).state == State.WAITING
 
 
 @pytest.mark.parametrize("values", [{}, SWISS])

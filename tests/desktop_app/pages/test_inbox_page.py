@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from agent.base import clock
+from agent.inbox.snoozes import morning_of
 from agent.store.tables import State
 from desktop_app.mail.body import Body
 from desktop_app.settings.rule_editor import RuleEditor
@@ -106,6 +107,21 @@ def test_a_snoozed_mail_leaves_and_can_be_brought_back(page, qtbot):
     qtbot.waitUntil(lambda: titles(page) == ["Re: Lunch"])
     type_keys(qtbot, "j", "h")
     qtbot.waitUntil(lambda: titles(page) == [])
+
+
+def test_a_day_for_the_snooze_is_picked_by_key_and_never_lies_in_the_past(page, core, qtbot):
+    type_keys(qtbot, "j", "h", "d")
+    qtbot.waitUntil(lambda: bool((dialog := QApplication.activeModalWidget()) and dialog.isActiveWindow()))
+    type_keys(qtbot, Key.Key_Up, Key.Key_Left, Key.Key_Down, Key.Key_Return)
+    qtbot.waitUntil(lambda: "Snoozed until" in text_on(page) and "Re: Lunch" not in titles(page))
+    [line] = core.overview.sections().snoozed
+    assert line.remind_at == morning_of(clock.now().astimezone().date() + timedelta(days=8))
+
+
+def test_a_narrow_window_keeps_only_the_icons_of_its_sidebar(page, ui, qtbot):
+    for width, text in ((1280, "Bills"), (1024, "")):
+        ui.main_window.resize(width, 600)
+        qtbot.waitUntil(lambda text=text: ui.main_window.sidebar.tabs["Bills"].text().strip() == text)
 
 
 def test_several_mails_stay_chosen_and_are_flagged_moved_and_brought_back(page, core, ui, qtbot):
