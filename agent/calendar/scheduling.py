@@ -134,7 +134,7 @@ def _names_an_hour(offers: Offers) -> bool:
 
 
 def _wants_a_day(offers: Offers) -> bool:
-    """ "Wednesday or Friday?" with no word of meeting: an hour would be Sayso's invention."""
+    """To "Wednesday or Friday?" with no word of meeting, an hour would be Sayso's invention."""
     is_bare = bool(offers.offered) and all(not one.at and one.days == 1 for one in offers.offered)
     return is_bare and not (offers.about_meeting or offers.asks_when)
 

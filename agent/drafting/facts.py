@@ -20,8 +20,12 @@ _A_REAL_DOUBT = 0.2
 
 class Said(NamedTuple):
     text: str
-    is_sure: bool
-    """The model hardly thought of saying that there is no answer."""
+    doubt: float
+    """The chance that the model gave to there being no answer."""
+
+    @property
+    def is_sure(self) -> bool:
+        return self.doubt < _A_REAL_DOUBT
 
 
 def read_for(
@@ -46,16 +50,16 @@ def read_for(
     prompt = fact_prompt(ask, passage, language, before)
     say = partial(ask_model, model, prompt, max_tokens=120, cancel=cancel)
     text, first = (said := say()).text, said.tokens[0] if said.tokens else None
-    is_sure = not (first and first.rival.strip() == NO_ANSWER and first.rival_chance >= _A_REAL_DOUBT)
+    doubt = first.rival_chance if first and first.rival.strip() == NO_ANSWER else 0.0
     if NO_ANSWER in text and first and first.chance < fit:
-        text, is_sure = say(begun=first.rival).text, False
+        text, doubt = say(begun=first.rival).text, first.chance
     if NO_ANSWER in text or is_unusable(text, language, [passage], theirs):
         return None
     # The ask may lend a count or a day ("six pages"). A price is the person's own.
     borrowed = " ".join(
         mark.text for mark in ungrounded(text, [passage], theirs, language) if mark.kind == "number"
     )
-    return None if any(value.is_money for value in values_in(borrowed, language)) else Said(text, is_sure)
+    return None if any(value.is_money for value in values_in(borrowed, language)) else Said(text, doubt)
 
 
 def word_fact(model: LanguageModel, ask: str, passage: str, **how: Any) -> str | None:

@@ -8,13 +8,13 @@ from functools import cache, partial
 
 from agent.drafting.closed_asks import NO, YES, answers_to
 from agent.drafting.facts import Said, read_for
-from agent.drafting.faults import lost
-from agent.drafting.notes import is_written_out, word_notes
+from agent.drafting.notes import word_notes
 from agent.drafting.voice import Voice, first_name
 from agent.replies.audience import Audience
 from agent.replies.excerpt import figures
-from agent.replies.knowledge import Knowledge, Match
-from agent.replies.looking_up import LIKELY, PRIVATE, Found, LookUp
+from agent.replies.guided import Guided
+from agent.replies.knowledge import Knowledge
+from agent.replies.looking_up import LIKELY, Found, LookUp
 from agent.replies.rows import LATER, Option, Row
 from agent.replies.wants import (
     is_a_favour,
@@ -26,16 +26,12 @@ from agent.replies.wants import (
 )
 from agent.search.lines import parts_of
 from agent.sorting.asks import Asked
-from agent.text.phrases import LANGUAGES, pattern
 from agent.text.reply_phrases import cue, phrase
-from agent.text.secrets import gives_secret, is_private
+from agent.text.secrets import is_private
 from agent.text.values import values_in
-from agent.text.words import GAP, straight
 from connectors.mail.message import Mail
 from connectors.models.base import LanguageModel
 
-_FITTING, _CLOSE = 0.55, 0.75
-_SHORT_GUIDELINE = 200
 _MOST_LOOKED_UP = 6
 _BENEFIT_OF_DOUBT = 0.9
 _WORTH_READING = {"fact": 0.005, "yes_no": 0.03, "open": 0.05}
@@ -62,12 +58,13 @@ class Answering:
         self._model = model
         self._knowledge = knowledge
         self._look_up = look_up
-        self._is_sure = is_sure
         self._mail = mail
         self._audience = audience
         self._voice = voice
         self._language = voice.language
         self._cancel = cancel
+        read = self._read if model else None
+        self._guidelines = Guided(knowledge, read, self.from_notes, is_sure, mail, audience, voice.language)
 
     def rows(self, asks: Sequence[Asked], settled: dict[int, Row | None]) -> list[Row]:
         """`settled` has the rows that are made elsewhere, by their ask's place. None is part of another."""
@@ -102,7 +99,7 @@ class Answering:
 
     def _guided(self, ask: Asked, row: Row | None) -> Row | None:
         """A guideline against weekends goes before a free Saturday."""
-        guided = self._by_guideline(ask, remembered=False) if row else Found([])
+        guided = self._guidelines.answer(ask, self._lead_up(ask), about_a_time=True) if row else Found([])
         if not row or not guided.options:
             return row
         chosen = guided.options[0] if guided.sure else None
@@ -119,7 +116,7 @@ class Answering:
         return found
 
     def _rows_for(self, ask: Asked, number: int) -> list[Row]:
-        """ "Send the list and your CV" is two rows, since each is a file that the person may hold back."""
+        """An ask for two files is two rows, since the person may hold one back."""
         if ask.kind == "time" and opens_with_a_modal(ask.text) and not cue("or").search(ask.text):
             ask = replace(ask, kind="yes_no")  # the calendar had nothing to say to it
         parts = parts_of(ask.text)
@@ -131,7 +128,7 @@ class Answering:
 
     def _row(self, ask: Asked, number: int, *, is_part: bool = False) -> Row:
         row = Row(ask.text, ask.kind, before=ask.before)
-        guided = self._by_guideline(ask)
+        guided = self._guidelines.answer(ask, self._lead_up(ask))
         if guided.sure:
             return replace(row, options=guided.options, chosen=guided.options[0])
         # A long list of questions must not keep the next mail waiting for minutes.
@@ -204,46 +201,6 @@ class Answering:
         """What the mail says before the ask, without its greeting."""
         return " ".join(_GREETING.sub("", self._mail.new_text[: ask.start]).split()[-_WORDS_BEFORE:])
 
-    def _by_guideline(self, ask: Asked, *, remembered: bool = True) -> Found:
-        mail, sender = self._mail, self._mail.sender.address if remembered else ""
-        match = self._knowledge.best_for(sender, mail.subject, [ask.text], self._language, self._lead_up(ask))
-        # Within one trade everything is somewhat alike. Only a request may take a loose fit.
-        may_be_loose = remembered and ask.kind in ("yes_no", "choice")
-        if not match or not (match.score >= _FITTING or match.is_same or may_be_loose):
-            return Found([])
-        option, fits = self._worded_guideline(ask, match)
-        if not option:
-            return Found([])
-        option, saved = replace(option, score=match.score), match.guidance.answer
-        if _is_reversed(saved, option.sentence):
-            # The model can turn a no into a yes. The person's own words are offered instead.
-            option, fits = Option(saved, saved, option.source, notes=saved, doubts=[saved]), False
-        if is_private(ask.text) or gives_secret(option.sentence):
-            return Found([replace(option, label=f"Answer from {option.source}", private=True)], aside=PRIVATE)
-        # A remembered answer is for its sender, and not for whoever they put in copy or Reply-To.
-        is_theirs = self._audience.known or self._audience.addresses == {match.guidance.sender}
-        if fits and (is_theirs or not match.guidance.sender):
-            return Found([option], sure=True)
-        likely = option.evidence == saved and match.score >= _FITTING
-        return Found([option], aside=f"Sayso is not sure that {option.source} fits.", likely=likely)
-
-    def _worded_guideline(self, ask: Asked, match: Match) -> tuple[Option | None, bool]:
-        """And whether it surely fits. The model judges that where the wording of the ask differs."""
-        guidance, sure = match.guidance, self._is_sure(match.score)
-        asked, answer = guidance.asked.splitlines()[0], guidance.answer
-        source = f"your {'remembered answer to' if guidance.sender else 'guideline for'} “{asked}”"
-        is_saved_reply = len(answer) > _SHORT_GUIDELINE or GAP.search(answer) or guidance.sender
-        if self._model and not is_saved_reply:
-            said = self._read(ask, f"My rule for “{asked}”: {answer}", match.score)
-            if said and not lost(said.text, answer, self._language):
-                option = Option(said.text, said.text, source, evidence=answer, notes=answer)
-                return option, said.is_sure and self._is_sure(max(match.score, match.JUDGED))
-            if not match.is_same:
-                is_close = said or match.score >= _CLOSE
-                return (self.from_notes(ask.text, answer, source) if is_close else None), False
-        sendable = self._model or is_written_out(answer, self._language)
-        return self.from_notes(ask.text, answer, source), bool(sure and sendable)
-
     def _closed(self, ask: Asked, *, plainly: bool = False) -> list[Option]:
         model, theirs = None if plainly else self._model, f"{ask.before} {ask.text}"
         language, cancel = self._language, self._cancel
@@ -279,15 +236,3 @@ class Answering:
 def _only_thanks(row: Row) -> bool:
     is_thanks = row.kind == "acknowledge" and row.chosen and not row.chosen.source
     return bool(is_thanks and not cue("confirming").search(row.text))
-
-
-def _is_reversed(guideline: str, said: str) -> bool:
-    opens_with_yes = cue("yes", r"^{}\b").match
-    if opens_with_yes(guideline):
-        return _says_no(said) and not _says_no(guideline)
-    return _says_no(guideline) and (not _says_no(said) or bool(opens_with_yes(said)))
-
-
-def _says_no(text: str) -> bool:
-    """In any language, since a guideline need not be in the mail's."""
-    return any(pattern(language, "negation").search(straight(text)) for language in LANGUAGES)

@@ -1,7 +1,6 @@
 """What the person has told Sayso: guidelines, saved replies and remembered answers."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
@@ -37,7 +36,7 @@ _SIMILAR_QUESTION, _SAME_QUESTION = 0.6, 0.8
 _WAYS_OF_ASKING = """tell remind confirm know need like want again may kindly wondering
 bitte nochmal noch mal eigentlich kurz können könnten kannst könntest sollen soll dürfen darf
 mir uns dir ihnen"""
-_WORTH_OFFERING = 0.25
+_FAINTLY_ALIKE = 0.15
 _ANSWERS_RECALLED = 100
 
 
@@ -87,34 +86,29 @@ class Knowledge:
                 audit.record(session, "forgotten", audit.PERSON, f"What to say to: {guidance.asked}")
         self._events.changed.emit("knowledge")
 
-    def best_for(
-        self, sender: str, subject: str, questions: Sequence[str], language: str, before: str = ""
-    ) -> Match | None:
-        """A remembered answer to this very question, or else the guideline that fits best."""
+    def matches_for(self, sender: str, subject: str, ask: str, before: str, language: str) -> list[Match]:
+        """A remembered answer to this very ask, or else the guidelines that may bear on it, best first."""
         known = [guidance for guidance in self.all() if guidance.sender in ("", sender)]
-        asked = " ".join(questions)
-        if not known or not asked:
-            return None
-        remembered = [g for g in known if g.sender and _has_same_things(g.asked, asked, language)]
-        if same := self._closest(remembered, asked, _SAME_QUESTION):
-            return Match(same[0], 1.0, is_same=True)
+        if not known or not ask:
+            return []
+        remembered = [g for g in known if g.sender and _has_same_things(g.asked, ask, language)]
+        if same := self._closest(remembered, ask, _SAME_QUESTION):
+            return [Match(same[0], 1.0, is_same=True)]
         wordings = [(g, line) for g in known if not g.sender for line in g.asked.splitlines() if line.strip()]
-        # The subject helps a question like "What would that be?", but never decides alone.
+        # What stands around it helps an ask like "Would you be up for it?", but never decides alone.
         probes = [
-            *[s for question in questions for s in sentences(question)][:_MOST_SENTENCES],
-            f"{subject}. {asked}",
-            *[f"{one} {asked}" for one in sentences(before)[-2:]],
+            *sentences(ask)[:_MOST_SENTENCES],
+            *(f"{one} {ask}" for one in [f"{subject}.", *sentences(before)[-2:]]),
         ]
-        rows = self._closeness([line for _, line in wordings], probes)
-        matches = [
-            Match(
-                guidance,
-                _score(max(row) + _SHARED_WORDS * _shared(line, asked)),
-                _has_same_things(line, asked, language),
-            )
-            for (guidance, line), row in zip(wordings, rows, strict=True)
-        ]
-        return max((m for m in matches if m.score >= _WORTH_OFFERING), key=lambda m: m.score, default=None)
+        rows = zip(wordings, self._closeness([line for _, line in wordings], probes), strict=True)
+        fits = [(max(row) + _SHARED_WORDS * _shared(line, ask), one, line) for (one, line), row in rows]
+        best: dict[int | None, Match] = {}
+        for fit, guidance, line in sorted(fits, key=lambda one: -one[0]):
+            if fit >= _FAINTLY_ALIKE:
+                best.setdefault(
+                    guidance.id, Match(guidance, _score(fit), _has_same_things(line, ask, language))
+                )
+        return list(best.values())
 
     def last_change(self) -> datetime | None:
         with self._database.read() as session:

@@ -130,9 +130,14 @@ class ReplyStarter:
             return True
         if (self._knowledge.last_change() or found.at) <= found.at:
             return False
-        asks = [row.text for row in found.rows if row.text]
-        matches = (self._knowledge.best_for(mail.sender, mail.subject, [ask], detect(ask)) for ask in asks)
-        return any(match and found.at < match.guidance.changed_at <= clock.now() for match in matches)
+        return any(
+            found.at < match.guidance.changed_at <= clock.now()
+            for row in found.rows
+            for match in self._knowledge.matches_for(
+                mail.sender, mail.subject, row.text, row.before, detect(row.text)
+            )
+            if match.score or (row.kind == "yes_no" and not row.chosen)
+        )
 
     def _is_untouched(self, run: Run) -> bool:
         with self._database.read() as session:

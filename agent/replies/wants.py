@@ -32,7 +32,7 @@ def is_a_favour(ask: Asked) -> bool:
 
 
 def is_a_task(ask: Asked) -> bool:
-    """ "Please review the draft" wants neither a fact nor a file."""
+    """As in "please review the draft", which wants neither a fact nor a file."""
     is_stated = (
         "?" not in ask.text and not _asks_for_something(ask.text) and not cue("needs").search(ask.text)
     )

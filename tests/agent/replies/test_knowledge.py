@@ -64,8 +64,8 @@ def test_below_the_threshold_the_run_pauses_and_says_why(priced, level, kind):
 )
 def test_guidelines_match_by_meaning(priced, question, fits):
     with_embedder(priced.core)
-    match = priced.core.knowledge.best_for("a@b.example", "Hello", [question], "en")
-    assert bool(match and match.score >= THRESHOLD.default) == fits
+    matches = priced.core.knowledge.matches_for("a@b.example", "Hello", question, "", "en")
+    assert any(match.score >= THRESHOLD.default for match in matches) == fits
 
 
 def test_a_rule_can_carry_the_guideline(office):

@@ -2,6 +2,7 @@ import pytest
 
 from agent.base import clock
 from agent.text.secrets import gives_secret
+from connectors.models.base import Completion, Token
 from tests.servers.model import ScriptedModel
 from tests.support.commands import call
 from tests.support.gate import carry_out
@@ -251,3 +252,12 @@ def test_a_task_is_promised_by_one_key_and_never_unasked(desk, ask, label):
 )
 def test_an_everyday_word_tells_of_a_secret_only_beside_a_code(line, is_secret):
     assert gives_secret(line) == is_secret
+
+
+@pytest.mark.parametrize(("doubt", "text"), [(0.01, "Sorry, I do not allow that."), (0.4, "")])
+def test_a_guideline_that_the_model_doubts_is_only_the_first_choice(desk, doubt, text):
+    desk.core.knowledge.save("May my drawings be used to train models?", "No, whatever the fee.")
+    said = Completion("Sorry, I do not allow that.", tokens=[Token(0, 1 - doubt, "NONE", doubt)])
+    use_model(desk.core, ScriptedModel(said))
+    draft = desk.draft(desk.ask(("yes_no", "Would you license drawings to train our models?")))
+    assert (draft.text, draft.rows[0].options[0].sentence) == (text, said.text)
