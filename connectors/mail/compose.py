@@ -303,7 +303,7 @@ def _unfolded(message: Message, name: str) -> str:
 
 
 def _decoded(text: str) -> str:
-    return str(make_header(decode_header(text)))
+    return str(make_header(decode_header(text))) if "=?" in text else text
 
 
 def _addresses(message: Message, name: str) -> list[Address]:

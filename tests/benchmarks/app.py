@@ -161,7 +161,7 @@ def gate_cycle(core):
 
 
 def click_to_dialog(core):
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    os.environ |= {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
     from PySide6.QtWidgets import QApplication
 
     from agent.app.background import Background

@@ -43,12 +43,14 @@ print(json.dumps([[search(query), search(query)][1] for query in json.load(sys.s
 
 
 def build(bench, folder, source, count):
-    shutil.rmtree(folder, ignore_errors=True)
-    with Dovecot() as dovecot, SmtpServer(dovecot.ca) as smtp:
-        fill(dovecot, user := dovecot.add_user(), source, count)
-        bench.add_account(user, dovecot, smtp)
-        bench.sayso("sync")
-        shutil.move(dovecot.maildir(user), folder / "maildir")
+    """Goes on where notmuch, which takes longest, was interrupted."""
+    if not (folder / "notmuch.ini").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        with Dovecot() as dovecot, SmtpServer(dovecot.ca) as smtp:
+            fill(dovecot, user := dovecot.add_user(), source, count)
+            bench.add_account(user, dovecot, smtp)
+            bench.sayso("sync")
+            shutil.move(dovecot.maildir(user), folder / "maildir")
     with closing(Core(bench.data, Secrets(use_keyring=False))) as core:
         core.policy.pause(True)  # or the tray would index by meaning meanwhile
     notmuch = notmuch_for(folder)

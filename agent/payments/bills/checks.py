@@ -188,9 +188,10 @@ class Checks:
 
 
 def _is_as_billed(payment: Payment, bill: StoredBill) -> bool:
-    offered = map(Decimal, candidates(Bill.from_json(bill.reading), "amount"))
-    same_currency = payment.currency == (bill.currency or payment.currency)
-    return same_currency and (payment.amount == bill.amount or payment.amount in offered)
+    return payment.currency == (bill.currency or payment.currency) and (
+        payment.amount == bill.amount
+        or payment.amount in map(Decimal, candidates(Bill.from_json(bill.reading), "amount"))
+    )
 
 
 def _is_said_at_its_field(reading: Bill) -> bool:
