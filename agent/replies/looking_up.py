@@ -117,7 +117,7 @@ class LookUp:
         files = [
             file
             for file in files
-            if file.score >= (_CLEAR_FILE if clearly else _WORTH_OFFERING)
+            if file.score >= (_CLEAR_FILE if clearly or is_private(file.name) else _WORTH_OFFERING)
             and not mentions_password(f"{file.name}\n{self._own.text_of(file.source)}")
         ]
         return [file for file in files if file.score >= files[0].score - _CLEAR_LEAD]

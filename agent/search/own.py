@@ -8,15 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePath
-from statistics import fmean
 from typing import Any
 
 from agent.base import clock
 from agent.mailbox.mailbox import FORWARD, Mailbox
 from agent.policy.folders import Folders
+from agent.search.file_fit import Described, fits
 from agent.search.finder import Finder, can_open, titled
 from agent.search.lines import Line, LineRanker, parts_of
-from agent.search.matching import literal
 from agent.search.models import LibraryModels
 from agent.search.terms import terms_of
 from agent.store.files import Stored
@@ -27,15 +26,13 @@ from agent.text.values import values_in
 from agent.text.words import sentences
 from connectors.errors import SaysoError
 from connectors.mail.compose import bare_subject
-from connectors.models.embedding import similarity
 
 _NAMES_COMPARED = 40
 _SENT_MAILS_OPENED = 4
 _PASSAGES_READ = 40
 _LONGEST_TOPIC = 40
 _YEARS_BACK = 5
-_LONGEST_HEADING = 60
-_BY_HEADING = 0.8
+_PASSAGES_SKIMMED = 3
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _PAGE = re.compile(r", page \d+$")
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
@@ -65,7 +62,7 @@ class OwnFile:
     """A file's path, or a sent mail's key with the `name` of its attachment."""
     dated: datetime
     score: float = 0.0
-    """From 0 to 1: how well its name fits."""
+    """From 0 to 1: how well it fits the ask."""
 
 
 class OwnSources:
@@ -144,29 +141,19 @@ class OwnSources:
         found = _current(
             [*found, *(one for one in self._attachments(stems) if one.name not in in_folders)], ask
         )
-        # "scan004.pdf" says what it is in its first line.
-        names = [(file, _in_words(file.name, own_name), 1.0) for file in found]
-        names += [
-            (file, _in_words(line, own_name), _BY_HEADING) for file in found if (line := self._heading(file))
+        described = [
+            Described(one.name, _in_words(one.name, own_name), self.text_of(one.source, _PASSAGES_SKIMMED))
+            for one in found
         ]
-        embed = self._models.embed(cancel)
-        texts = [ask, *(words for _, words, _ in names)]
-        asked, *vectors = embed(texts) if embed and found else [b""] * len(texts)
-        fits = [
-            (file, worth * _fit(words, file.name, ask, about, similarity(asked, vector) if vector else 0))
-            for (file, words, worth), vector in zip(names, vectors, strict=True)
-        ]
-        files = [replace(file, score=max(fit for one, fit in fits if one is file)) for file in found]
+        scores = fits(
+            described, ask, about, self._models.embed(cancel), partial(self._models.rerank, cancel=cancel)
+        )
+        files = [replace(file, score=score) for file, score in zip(found, scores, strict=True)]
         return sorted(files, key=lambda file: (file.score, file.dated), reverse=True)
 
-    def _heading(self, file: OwnFile) -> str:
-        text = self._index.text_of(file.source["path"], 1) if "path" in file.source else ""
-        line = text.partition("\n")[0]
-        return line.replace(".", " ").replace("/", " ") if len(line) <= _LONGEST_HEADING else ""
-
-    def text_of(self, source: dict[str, Any]) -> str:
+    def text_of(self, source: dict[str, Any], passages: int = _PASSAGES_READ) -> str:
         """The beginning of a file in the folders. Empty for an attachment."""
-        return self._index.text_of(source["path"], _PASSAGES_READ) if source["type"] == "file" else ""
+        return self._index.text_of(source["path"], passages) if source["type"] == "file" else ""
 
     def given_file(self, name: str) -> list[frozenset[str]]:
         """The recipients of each mail with which the person has sent this file, or another year's."""
@@ -253,23 +240,3 @@ def _in_words(name: str, own_name: str) -> str:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
     words = _without_version(spaced).split()
     return " ".join([word for word in words if word not in own_name.casefold().split()] or words)
-
-
-def _fit(words: str, name: str, ask: str, about: str, closeness: float) -> float:
-    """The ask must name the file, by a word or by meaning. Sender and subject only add to that."""
-    asked_numbers, numbers = (set(re.findall(r"\d{2,}", text)) for text in (ask, name))
-    if not (terms := terms_of(words)) or (asked_numbers and numbers and not asked_numbers & numbers):
-        return 0.0
-    asked = [term.word for term in terms_of(ask) if len(term.word) > 3]
-
-    def matches(text: str) -> list[float]:
-        """People clip words: a "tech sheet", a "cert"."""
-        clipped = [0.8 * any(map(term.word.startswith, asked)) for term in terms]
-        return [
-            max(match * (match > 0.6), short)
-            for match, short in zip(literal(terms, text), clipped, strict=True)
-        ]
-
-    in_ask = matches(ask)
-    named = fmean(matches(f"{ask} {about}")) if any(in_ask) else 0
-    return min(1.0, max(0.25 * max(in_ask) + 0.4 * named + 0.5 * closeness, closeness))

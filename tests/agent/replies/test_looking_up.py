@@ -261,3 +261,26 @@ def test_a_guideline_that_the_model_doubts_is_only_the_first_choice(desk, doubt,
     use_model(desk.core, ScriptedModel(said))
     draft = desk.draft(desk.ask(("yes_no", "Would you license drawings to train our models?")))
     assert (draft.text, draft.rows[0].options[0].sentence) == (text, said.text)
+
+
+@pytest.mark.parametrize(
+    ("ask", "attached"),
+    [
+        ("Could you send your rate card?", ["Preisliste.md"]),
+        ("Please send your T&Cs.", ["scan004.md"]),
+        ("Please send proof of insurance.", ["Liability certificate.md"]),
+        ("Could you send a DBS certificate?", []),
+        ("Please send the signed booking form.", []),
+    ],
+)
+def test_a_paper_is_known_by_its_other_names_and_a_near_miss_is_not_attached(desk, ask, attached):
+    desk.shelve(
+        {
+            "Preisliste.md": "Plakat: 420 €",
+            "scan004.md": "Terms and conditions\n\nPayment within 14 days.",
+            "Liability certificate.md": "Cover: £2,000,000",
+            "Booking guide.md": "Choose a day.",
+        }
+    )
+    desk.wrote()
+    assert [file.name for file in desk.draft(desk.ask(("file", ask))).files] == attached
