@@ -13,34 +13,51 @@ from agent.mailbox.mailbox import Mailbox
 from agent.store.cache import StoredMail
 from agent.store.database import Database
 from agent.store.inbox import Promised
-from agent.text.grounding import Mark, ungrounded
+from agent.text.grounding import ungrounded
 from agent.text.moments import take
 from connectors.errors import SaysoError
 
 _READS_BACK = timedelta(days=3)
 _MOST_TO_READ, _LONGEST_SENTENCE = 5000, 200
-# What somebody could do, where they will be, and what will be done by others is no task of theirs.
-_NO_TASK = re.compile(r"\b(?:can|could|kann|können)\b|\bbe\b(?! (?:happy|glad))", re.I)
-# Not after a digit, which is how German writes "3. Mai", and not at a line that was only wrapped.
-_SENTENCE_END = re.compile(r"(?<=\D[.!?])\s+|\n\s*\n")
+_NO_TASK = re.compile(r"\b(?:can|could|kann|können|komme?n?)\b", re.I)
+# English says "will" of whatever lies ahead, so only a verb for something owed makes it a promise.
+_ENGLISH = re.compile(r"(?:i|we|you|will|shall)\b", re.I)
+_OWED = re.compile(
+    r"\b(?:send|e|e?mail|forward|post|ship|deliver|drop|bring|return|submit|upload|share|provide|pay"
+    r"|transfer|refund|invoice|call|phone|ring|give|get|have|receive|let|write|reply|respond|answer|confirm"
+    r"|contact|follow|update|finish|complete|prepare|draft|print|sign|book|order|fix|check|review|look|do"
+    r"|put|set|publish|notify|keep)(?:ing)?$",  # "e" is how "e-mail" begins
+    re.I,
+)
+_ONLY_SUPPOSED = re.compile(
+    r"\b(?:if|unless|whether|assum\w+|hop\w+|think|guess|maybe|perhaps|probably)\b[^,;]*$", re.I
+)
+# Not in "3. Mai", and not at a line that was only wrapped.
+_SENTENCE_END = re.compile(r"(?<=\D[.!?])\s+|(?<=\d[.!?])\s+(?=(?:I|We|Ich|Wir)\b)|\n\s*\n")
+_CLAUSE_END = re.compile(r";|,? \b(?:but|because|since|so|aber|weil)\b")
 
 
 def promise_in(text: str, written: datetime) -> tuple[str, datetime] | None:
     """The first sentence that promises something for a later time, and that time."""
     for part in _SENTENCE_END.split(text[:_MOST_TO_READ]):
         sentence = " ".join(part.split())
-        due = (
-            None
-            if sentence.endswith("?") or len(sentence) > _LONGEST_SENTENCE
-            else take(sentence, written)[0]
-        )
-        if due and any(_is_a_task(mark) for mark in ungrounded(sentence, [])):
-            return sentence, due
+        if sentence.endswith("?") or len(sentence) > _LONGEST_SENTENCE:
+            continue
+        for clause in _CLAUSE_END.split(sentence):
+            if (due := take(clause, written)[0]) and _is_a_task(clause):
+                return sentence, due
     return None
 
 
-def _is_a_task(mark: Mark) -> bool:
-    return mark.kind == "promise" and not _NO_TASK.search(mark.text)
+def _is_a_task(clause: str) -> bool:
+    return any(
+        mark.kind == "promise"
+        and " " in mark.text  # a lone "refund" or "discount" binds nobody to a day
+        and (_OWED.search(mark.text) or not _ENGLISH.match(mark.text))
+        and not _NO_TASK.search(mark.text)
+        and not _ONLY_SUPPOSED.search(clause[: mark.start])
+        for mark in ungrounded(clause, [])
+    )
 
 
 class Promises:

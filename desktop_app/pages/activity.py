@@ -17,7 +17,17 @@ from desktop_app.widgets.text import short_time
 from desktop_app.widgets.watcher import Watcher
 
 _BAD_NEWS = ("failed", "unknown", "lapsed", "bounced", "missed")
-_DECISIONS = ("asked", "answered", "proposed", "edited", "approved", "denied")
+_DECISIONS = (
+    "asked",
+    "answered",
+    "proposed",
+    "edited",
+    "approved",
+    "denied",
+    "withdrawn",
+    "stopped",
+    "remembered",
+)
 _ICONS = {"done": "sent", "asked": "question", "answered": "question", "proposed": "waiting"}
 
 

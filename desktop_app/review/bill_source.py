@@ -13,6 +13,7 @@ from agent.mailbox.originals import Originals
 from agent.payments.bills.bills import Bills
 from agent.payments.bills.checks import SOURCES
 from agent.payments.reading.bill import Bill, Box
+from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, column, row, scrolling
 from desktop_app.widgets.files import open_file
 from desktop_app.widgets.mail_view import MailSource
@@ -105,7 +106,12 @@ class BillSource(QWidget):
         places = [place for name in _MARKED for place in loaded.bill.places.get(name, [])]
         self._boxes = [(place.page, place.box) for place in places if place.box]
         content = QWidget()
-        column(self.picture if loaded.pages else _in_words(loaded), None, on=content)
+        column(
+            self.picture if loaded.pages else _in_words(loaded),
+            None,
+            on=content,
+            margin=0 if loaded.pages else theme.GAP,
+        )
         self._views.addWidget(area := scrolling(content, "The bill"))
         if loaded.pages:
             # A bar that came and went would change the page's width, and with it the need for a bar.
@@ -160,7 +166,7 @@ def _in_words(loaded: _Loaded) -> TextBox:
     if text := loaded.mail_text.strip():
         quotes = [place.quote for name in _MARKED for place in places.get(name, []) if place.quote]
         quotes += loaded.bill.account_fields.values()
-        box = TextBox("Text of the mail")
+        box = TextBox("Text of the mail", style="letter")
         box.display(text, [(at, at + len(quote)) for quote in quotes if (at := text.find(quote)) >= 0])
         return box
     lines = [

@@ -146,7 +146,9 @@ class MailEditor(QWidget):
     def _line(self, name: str, label: str, *parts: QWidget) -> QWidget:
         caption, line = Label(label, muted=True, wrap=False), QWidget()
         caption.setFixedWidth(caption.fontMetrics().horizontalAdvance("Subject") + theme.GAP)
+        caption.setContentsMargins(0, 3, 0, 0)
         fields = row(caption, *parts, spacing=theme.TIGHT)
+        fields.setAlignment(caption, Qt.AlignmentFlag.AlignTop)
         column(fields, self._slots[name], rule(), on=line, spacing=2)
         return line
 

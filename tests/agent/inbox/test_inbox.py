@@ -174,6 +174,13 @@ def test_a_question_stays_through_a_follow_up_until_it_is_answered(core, office,
         ("I'll send them soon.", None),
         ("The office will be closed on Wednesday.", None),
         ("We could meet on Wednesday.", None),
+        ("We will meet in the studio on Wednesday.", None),
+        ("I assume that we will print it on Wednesday.", None),
+        ("I am away on Tuesday, but I'll send them on Thursday.", 7),
+        ("My last day is January 29. I'll write to you all.", None),
+        ("I will enjoy the concert on Friday.", None),
+        ("The discount ends on Friday.", None),
+        ("You will have the proofs on Friday.", 8),
     ],
 )
 def test_a_promise_names_a_later_day(text, day):
