@@ -7,6 +7,8 @@ from functools import lru_cache
 
 from connectors.mail.message import Address
 
+NOT_THE_SAME = "whom you know, but is a different address."
+"""How a warning about a look-alike ends."""
 _SAME_SHAPE = str.maketrans("аеорсухіјѕԁɡһӏοναικρτı01i5", "aeopcyxljsdghlovalkptlolls", "-")
 _SHARED_BY_MANY = frozenset(
     {"gmail", "googlemail", "outlook", "hotmail", "live", "yahoo", "ymail", "icloud", "gmx", "web", "mail",

@@ -13,7 +13,7 @@ from typing import Any
 from agent.base import clock
 from agent.gate.kind import Attempt, Caution, Changes, Content, Field, File, Kind, Outcome, View
 from agent.mailbox.accounts import Accounts
-from agent.mailbox.lookalike import imitated
+from agent.mailbox.lookalike import NOT_THE_SAME, imitated
 from agent.mailbox.mailbox import Mailbox
 from agent.mailbox.sync import Syncer
 from agent.store.cache import StoredMail
@@ -289,7 +289,7 @@ class MailKind(Kind):
                 if address in own or self._mailbox.has_written_to(address):
                     continue
                 if model := imitated(recipient, self._mailbox.known_correspondents()):
-                    text = f"{address} looks like {model.address}, whom you know, but is a different address."
+                    text = f"{address} looks like {model.address}, {NOT_THE_SAME}"
                     cautions.append(Caution("lookalike_sender", text, line))
                 elif address not in on_the_mail:
                     cautions.append(

@@ -8,7 +8,7 @@ from typing import Any
 
 from agent.calendar.scheduling import Scheduling
 from agent.llm.models import Models
-from agent.mailbox.lookalike import imitated
+from agent.mailbox.lookalike import NOT_THE_SAME, imitated
 from agent.mailbox.mailbox import Mailbox
 from agent.policy.confidence import THRESHOLD, Confidence
 from agent.policy.policy import Policy
@@ -107,7 +107,7 @@ class Preparer:
     def doubts_about(self, key: str, mail: Mail) -> Iterator[str]:
         sender = mail.sender
         if known := imitated(sender, self._mailbox.known_correspondents()):
-            yield f"{sender.address} looks like {known.address}, whom you know, but is a different address."
+            yield f"{sender.address} looks like {known.address}, {NOT_THE_SAME}"
         sorting = self._triage.sorting_of(key)
         if sorting and sorting.label == "reply" and self._is_too_unsure(key, sorting.confidence):
             yield "Sayso is not sure that this needs a reply."

@@ -155,8 +155,9 @@ class Windows(QObject):
         """Loads the most used windows' code in the background, so that the first click is quick."""
 
         def load() -> None:
-            for module in ("review.dialog", "pages.inbox"):
+            for module in ("review.dialog", "pages.inbox", "shell.main_window"):
                 importlib.import_module(f"desktop_app.{module}")
+            self.core.overview.sections()  # its queries are compiled once
             if actions := [item for item in waiting(self.core.database) if item.table == "action"]:
                 self.core.gate.review(actions[0].id)
 

@@ -9,7 +9,7 @@ from agent.gate.kind import Caution, Response
 from agent.payments.bills.checks import SIGNS_OF_FORGERY
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, column, line_edit, row
-from desktop_app.widgets.buttons import choice_button
+from desktop_app.widgets.buttons import choice_button, key_name
 from desktop_app.widgets.text import menu_text
 
 
@@ -40,6 +40,8 @@ class CautionBanner(Banner):
 
     def wanted(self) -> tuple[str, QWidget]:
         """While it is not met: what the person must do, and where."""
+        if self.caution.code == "gap":
+            return f"{key_name('Ctrl+Return')} goes to the next gap", self
         if self.caution.blocks:
             return "Resolve the red warning first", self
         if self.caution.tick and not self._tick.isChecked():

@@ -40,8 +40,8 @@ class ReviewDialog(QDialog):
         self._parts = parts
         self._target = Target()
         self._later: set[str] = set()
-        self._dealt_with: set[str] = set()
-        """In this sitting, so that the counter counts up."""
+        self._shown: set[str] = set()
+        """In this sitting. Those that no longer wait are what the counter has counted."""
         self._typed: dict[int, str] = {}
         """Notes for questions that were left for later."""
         self._unfinished: dict[str, Draft] = {}
@@ -118,7 +118,7 @@ class ReviewDialog(QDialog):
             self.page.later()
             return
         self.hide()
-        self._dealt_with.clear()
+        self._shown.clear()
         # What cannot be saved stays as it is, for when the window is opened again.
         if page := self.page:
             page.leave(lambda: self._clear() if self.page is page and not self.isVisible() else None)
@@ -149,8 +149,6 @@ class ReviewDialog(QDialog):
         self._loader.reload()
 
     def _finish(self) -> None:
-        if self._target.item:
-            self._dealt_with.add(self._target.item)
         writes = self._target.writes
         self._go(Target(closes_if_none=writes is not None))
         if writes is not None:
@@ -181,7 +179,8 @@ class ReviewDialog(QDialog):
             target.run = found.thing.id if isinstance(found.thing, Run) else None
         if self.page:
             self.page.item = found.name
-            done = len(self._dealt_with.difference(found.waiting))
+            self._shown.update(name for name in found.waiting if name == found.name)
+            done = len(self._shown.difference(found.waiting))
             place = done + len(self._later.intersection(found.waiting) - {found.name}) + 1
             total = done + len(found.waiting)
             self.page.position.setText(f"{place} of {total}" if found.name in found.waiting else "")
@@ -243,7 +242,9 @@ class ReviewDialog(QDialog):
     def _follow(self, page: Page, saved: Review) -> None:
         """The page stays while its question becomes a draft, or its draft a new version."""
         if page is self.page and not page.left:
+            self._shown.discard(page.item or "")
             page.item = f"a{saved.action.id}"
+            self._shown.add(page.item)
             self._target = Target(page.item, drawn=look_of(saved))
 
     def _reveal(self, drill: Drill, real_item: str, caught: bool | None) -> None:

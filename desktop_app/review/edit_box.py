@@ -55,6 +55,14 @@ class EditBox(TextBox):
         cursor.setPosition(min(self.position_of(self.value(), index), self.document().characterCount() - 1))
         self.setTextCursor(cursor)
 
+    def select(self, start: int, end: int) -> None:
+        """So that typing replaces it."""
+        self.setFocus()
+        self.place_cursor(start)
+        cursor = self.textCursor()
+        cursor.setPosition(self.position_of(self.value(), end), QTextCursor.MoveMode.KeepAnchor)
+        self.setTextCursor(cursor)
+
     def insertFromMimeData(self, source: QMimeData) -> None:
         text = source.text().replace("\r\n", "\n")
         self.insertPlainText(visible(" ".join(text.split()) if self._style == "line" else text))

@@ -14,6 +14,7 @@ from agent.drafting.asking import OnText
 from agent.gate.audit import SAYSO
 from agent.gate.gate import Review
 from agent.gate.kind import File
+from agent.mailbox.lookalike import NOT_THE_SAME
 from agent.mailbox.sending import file_at
 from agent.oversight.safeguards import USUAL_SECONDS
 from agent.replies.drafts import Draft
@@ -120,6 +121,12 @@ class MailPage(YesPage):
             self._change()
         elif unworded := self._unworded():
             self.asks.rows[unworded[0]].submit()
+        elif (
+            gaps := []
+            if self.is_unsaved
+            else [one.caution for one in self.unmet() if one.caution.code == "gap"]
+        ):
+            self.editor.body.select(*gaps[0].spans[0])
         else:
             super().confirm_key()
 
@@ -163,7 +170,10 @@ class MailPage(YesPage):
             self._work(f"Reading {path.name}…", lambda *_, path=path: file_at(path), self._add_file)
 
     def _arrange(self, draft: Draft) -> None:
-        action, notices = draft.review.action if draft.review else None, [*map(Banner, draft.remarks)]
+        action, notices = (
+            draft.review.action if draft.review else None,
+            [Banner(one, "error" if NOT_THE_SAME in one else "info") for one in draft.remarks],
+        )
         if action and action.proposed_by != SAYSO:
             notices.append(Banner(f"Asked for by {action.proposed_by}."))
         if action and action.note:
@@ -179,9 +189,12 @@ class MailPage(YesPage):
         self._reword_button = self.key_button("Another wording", REWORD_KEY, self._reword)
         self._reword_button.setProperty("role", "quiet")
         column(self._working, row(self.instruction, self._reword_button), on=below, spacing=theme.TIGHT)
-        self.arrange(
-            draft.headline, content, draft.source, below=below, marked=[ask.text for ask in draft.rows]
+        said = [*draft.remarks, *(one.caution.text for one in self.caution_banners())]
+        verdict = (
+            ("This may not be who you think", "alert") if any(NOT_THE_SAME in one for one in said) else None
         )
+        asked = [ask.text for ask in draft.rows]
+        self.arrange(draft.headline, content, draft.source, below=below, marked=asked, verdict=verdict)
         is_reply = bool(draft.question or (action and "answers" in action.context))
         discard = self.key_button("No reply" if is_reply else "Discard", "Ctrl+D", self._discard)
         self.yes_and_archive = self.key_button(

@@ -99,6 +99,8 @@ class YesPage(Page):
             bottom = self.area.verticalScrollBar().value() + self.area.viewport().height()
             self._read_to_the_end |= self.end_of_reading() <= bottom
             hint = hint if self._read_to_the_end else f"{CONFIRM_KEYS} to see the rest"
+        elif self._second.interval() > USUAL_SECONDS * 1000:
+            hint = "One moment…"
         self.hint.setText(self.obstacle() or hint)
         self.yes.setEnabled(self.may_say_yes())
 

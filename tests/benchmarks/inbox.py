@@ -66,6 +66,15 @@ def until(app, condition):
     app.processEvents()
 
 
+def idle(app):
+    """Until the process has had nothing to do for half a second."""
+    used = None
+    while used is None or time.process_time() - used > 0.005:
+        used = time.process_time()
+        time.sleep(0.5)
+        app.processEvents()
+
+
 def opening(app, windows):
     """A new page each time, until its rows are drawn."""
     page = windows.inbox_page()
@@ -103,15 +112,15 @@ def main():
         fill(session.core)
         gc.freeze()  # as the tray does
         windows, pages, times = Windows(session.core, Background(session.core)), [], []
+        preload = timed(lambda: (windows.get_ready(), idle(app)), time.process_time)
         for _ in range(6):
             times.append(timed(lambda: pages.append(opening(app, windows)), time.process_time))
-            for _ in range(100):  # until the summary and the flags have come too
-                time.sleep(0.01)
-                app.processEvents()
+            idle(app)  # until the summary and the flags have come too
             if len(times) < 6:
                 shiboken6.delete(pages.pop())
         print(f"{'':<40}{'clock':>11}{'processor':>11}")
-        report("Open, the first time (with imports)", times[:1], max)
+        report("Get ready, as the tray does at its start", [preload], max)
+        report("Open, the first time", times[:1], max)
         report("Open, median of five", times[1:], statistics.median)
         steps = list(scrolling(app, pages[-1]))
         report("A step of scrolling, median", steps, statistics.median)

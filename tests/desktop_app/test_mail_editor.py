@@ -10,7 +10,7 @@ from agent.store.tables import State
 from desktop_app.review.mail_page import MailPage
 from tests.servers.model import ScriptedModel
 from tests.support.accounts import propose_mail
-from tests.support.mail import parsed, use_model
+from tests.support.mail import SENDER, parsed, use_model
 from tests.support.replies import NO, STRANGER, YES, Desk
 from tests.support.windows import text_on
 
@@ -112,13 +112,19 @@ def test_typing_that_raises_a_new_warning_is_shown_again(person, desk):
     assert person.approved().action.id == action_id
 
 
+def test_a_reply_to_a_look_alike_is_headed_by_the_doubt(person, desk):
+    desk.wrote()
+    desk.ask(START, sender=SENDER.replace("harbour", "harb0ur"))
+    assert "This may not be who you think" in text_on(person.open())
+
+
 def test_a_gap_is_filled_where_it_stands(person, desk):
     desk.core.knowledge.save("What does a logo cost?", "A logo costs [price] in all.")
     desk.ask(("fact", "What does a logo cost?"))
     page = person.open()
     person.wait(lambda: page.seconds_shown > 1.1)
     assert not page.yes.isEnabled()
-    page.editor.body.find("[price]", page.editor.body.document().FindFlag.FindBackward)
+    person.key(Qt.Key.Key_Return, CTRL)
     person.type("900")
     person.send()
     assert "costs 900 in all" in person.approved().view.details["body"]
