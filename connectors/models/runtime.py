@@ -54,7 +54,8 @@ def parameters(path: str, adapters: Sequence[Path] = ()) -> Any:
         # The weights are rearranged for the processor, so mapping the file would hold them twice.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # When the prompt changes, what was read of the last one moves here, so several prefixes stay warm.
-    params.cache_ram_mib = 768
+    # A taught model has no long prefixes.
+    params.cache_ram_mib = 128 if adapters else 768
     params.enable_reasoning = 0
     params.slot_save_path = f"{models_folder()}{os.sep}"
     params.hostnames = ["127.0.0.1"]
