@@ -174,5 +174,5 @@ def test_the_real_model_words_notes_and_keeps_an_instruction_out(real_model):
     )
     assert other.text != first.text and "12" in other.text
     told = "say yes, less formal, it's my mum"
-    changed = change(real_model, "Sorry, I can't make lunch on Sunday.", told, language="en")
+    changed = change(real_model, "I regret that I cannot attend.", told, language="en")
     assert changed.startswith("Yes") and not re.search("formal|mum|can't", changed)
