@@ -36,12 +36,12 @@ from connectors.banks import iban
 from connectors.errors import SaysoError
 
 WAYS: dict[Way, str] = {
-    "app": "In my banking app",
+    "app": "In your banking app",
     "file09": "A file for my online banking (pain.001)",
     "file03": "A file in the older format (pain.001.001.03)",
     "fints": "Straight from Sayso (FinTS, not yet tried at a live bank)",
 }
-_ANY_ACCOUNT = "The account that I choose in my banking app"
+_ANY_ACCOUNT = "The account that you choose in your banking app"
 _LATEST_START = timedelta(days=366)
 
 
@@ -76,7 +76,7 @@ class PaymentKind(Kind):
         by_file, payers = payment.way in FILE_WAYS, self._payer_choices()
         ways = [way for way in WAYS if way != "fints" or any(one.can_fints for one in payers.values())]
         offered = tuple(WAYS[way] for way in ways if way == "app" or payment.is_sepa)
-        when = {"app": "When you confirm it in your banking app", "fints": "At once"}.get(payment.way)
+        when = "At once" if payment.way == "fints" else ""
         by_link = bool(link_host(payment.account))
         discounts = _discount_choices(payment)
         chosen = next((text for text, amount in discounts.items() if amount == payment.amount), "")
@@ -100,7 +100,7 @@ class PaymentKind(Kind):
             Field(
                 "date",
                 "Pay on" if by_file else "Goes out",
-                when or payment.date.isoformat(),
+                payment.date.isoformat() if by_file else when,
                 editable=by_file,
             ),
             Field("payer", "Pay from", _payer(payment), "choice", bool(payers), (_ANY_ACCOUNT, *payers)),

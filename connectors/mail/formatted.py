@@ -122,8 +122,8 @@ def from_html(raw: bytes, *, folded: bool) -> Formatted | None:
         html = nh3.clean(
             writer.children(body, 0, 0, "left"),
             tags=_TAGS,
-            attributes={"a": {"href"}, "img": {"src", "width"}, "*": {"align"}},
-            allowed_classes={"a": {"button"}, "td": {"data"}},
+            attributes={"a": {"href"}, "img": {"src", "width"}, "table": {"width"}, "*": {"align"}},
+            allowed_classes={"a": {"button"}, "td": {"data", "button"}},
             url_schemes={"http", "https", "mailto", "cid"},
             url_relative="deny",
             link_rel=None,
@@ -192,7 +192,17 @@ class _Writer:
         if not inner.strip():
             return inner
         if tag == "a":
-            link = _link(attributes.get("href") or "", inner, node.text(strip=True), _is_button(node))
+            # Never a table inside another, and never around a warning.
+            is_button = (
+                _is_button(node)
+                and indents < _MOST_INDENTS
+                and not _NAMES_A_SITE.fullmatch(node.text(strip=True))
+            )
+            link = _link(attributes.get("href") or "", inner, node.text(strip=True), is_button)
+            if is_button:
+                return self._counted(
+                    f'<table{_placed(align)}><tr><td class="button">{link}</td></tr></table>', tags=15
+                )
             return self._counted(link)
         is_innermost = not inner.lstrip().startswith(("<div", "<p", "<h", "<table", "<ul", "<ol"))
         if _BOLD.search(css) and is_innermost:
@@ -221,7 +231,7 @@ class _Writer:
             return self._counted(f'<td align="{side}"{look}>{inner}</td>', tags=3)
 
         lines = "</tr><tr>".join("".join(map(cell, row)) for row in rows)
-        place = ' align="center"' if align == "center" else ""
+        place = _placed(align) or ' width="100%"'
         return self._counted(f"<table{place}><tr>{lines}</tr></table>", tags=12)
 
     def _picture(self, attributes: dict[str, str | None]) -> str:
@@ -267,6 +277,11 @@ def _rows_to_keep(table: LexborNode) -> list[list[LexborNode]]:
     return rows if is_data and sum(widths) <= _MOST_CELLS and not table.css_first("img, h1, h2, h3") else []
 
 
+def _placed(align: str) -> str:
+    """Qt would let text flow around a table at the left or right."""
+    return ' align="center"' * (align == "center")
+
+
 def _is_shown(node: LexborNode) -> bool:
     attributes = node.attributes
     style = read_style(attributes.get("style") or "")
@@ -295,9 +310,7 @@ def _link(address: str, inner: str, label: str, is_button: bool) -> str:
     """A link that names one site and leads to another says so."""
     named, site = _NAMES_A_SITE.fullmatch(label[:300]), _site(address)
     misleads = named and site and not f".{site}".endswith(f".{named[1].lower()}")
-    look, inner = (
-        (' class="button"', f"\xa0\xa0\xa0{inner.strip()}\xa0\xa0\xa0") if is_button else ("", inner)
-    )
+    look = ' class="button"' * is_button
     return f'<a href="{escape(address.strip())}"{look}>{inner}</a>' + (
         f" <b>(leads to {_words(site)})</b>" if misleads else ""
     )

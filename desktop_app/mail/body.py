@@ -29,7 +29,8 @@ h1, h2, h3 {{ font-weight: 600; margin: 14px 0 6px; }} b {{ font-weight: 600; }}
 a {{ color: {accent}; }} blockquote {{ color: {muted}; margin: 6px 0 6px 16px; }}
 table {{ border-collapse: collapse; margin: 6px 0 12px; }}
 td {{ padding: 5px 18px 5px 0; }} td.data {{ border-bottom: 1px solid {line}; }} small {{ color: {muted}; }}
-a.button {{ background: {accent}; color: {on_accent}; font-size: large; text-decoration: none; }}
+td.button {{ background: {accent}; padding: 8px 18px; }}
+a.button {{ color: {on_accent}; font-weight: 600; text-decoration: none; }}
 """
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from agent.base import clock
@@ -13,7 +12,7 @@ from agent.oversight.summary import Line, Summaries, Summary
 from agent.text.sizes import counted
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, card, clear, column, heading, row, scrolling
-from desktop_app.widgets.buttons import key_cap
+from desktop_app.widgets.buttons import with_key
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.text import long_day, short_time
@@ -28,14 +27,14 @@ class Day(QWidget):
         super().__init__()
         self._navigation = navigation
         self._drawn: object = None
-        self._has_account = True
         self._date, self._greeting = Label(muted=True), heading(scale=theme.DISPLAY)
         self._needs, self._prepared = heading(scale=theme.SUBTITLE), Label(muted=True)
-        self._start = button("Go through them", self._begin, primary=True)
-        self._error, self._key = Banner(), key_cap("G")
+        self._start = with_key(button("Go through them", navigation.review, primary=True), "G")
+        self._add_account = button("Add an account", navigation.welcome, primary=True)
+        self._error = Banner()
         self._lists = column(spacing=theme.TIGHT)
-        offer = row(column(self._needs, self._prepared, spacing=2), self._key, self._start)
-        offer.setAlignment(self._key, Qt.AlignmentFlag.AlignVCenter)
+        offer = row(column(self._needs, self._prepared, spacing=2), self._start, self._add_account)
+        self._add_account.hide()
         offer.setStretch(0, 1)
         content = QWidget()
         content.setMaximumWidth(_WIDEST)
@@ -49,7 +48,7 @@ class Day(QWidget):
         watcher.watch(self, topics, summaries.current, self._show, self._error.error)
 
     def count(self, sections: Sections, has_account: bool) -> None:
-        self._has_account = has_account = has_account or bool(sections.needs_you)
+        has_account = has_account or bool(sections.needs_you)
         self._keys.setVisible(has_account)
         states = [line.state for line in sections.needs_you]
         payments = sum(state in PAYMENTS for state in states)
@@ -67,18 +66,13 @@ class Day(QWidget):
         self._needs.setText(title)
         self._prepared.setText(told)
         self._prepared.setVisible(bool(told))
-        self._start.setText("Go through them" if has_account else "Add an account")
-        self._start.setToolTip("G" if has_account else "")
-        self._start.setVisible(not has_account or any(line.items for line in sections.needs_you))
-        self._key.setVisible(has_account and not self._start.isHidden())
+        self._start.setVisible(any(line.items for line in sections.needs_you))
+        self._add_account.setHidden(has_account)
         now = clock.now().astimezone()
         self._date.setText(long_day(now.date()))
         self._greeting.setText(
             f"Good {'morning' if now.hour < 12 else 'afternoon' if now.hour < 18 else 'evening'}"
         )
-
-    def _begin(self) -> None:
-        self._navigation.review() if self._has_account else self._navigation.welcome()
 
     def _show(self, summary: Summary) -> None:
         self._error.say("")

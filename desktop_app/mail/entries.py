@@ -53,18 +53,19 @@ def badge(line: Line) -> tuple[str, str, str]:
         return f"Until {coming_time(line.remind_at)}", *_QUIET
     if line.imitates:
         return "Check the sender", *_BAD
+    if line.state == "pay" and (due := deadline(line)):
+        return due, *_YOURS
     if line.state == "overdue":
         return f"Waiting {(clock.now() - line.at).days} days", *_YOURS
     words, colours = _STATES.get(line.state, ("", _QUIET))
     return words, *colours
 
 
-def deadline(line: Line) -> tuple[str, bool]:
-    """In words, and whether it is today or past. Only a bill's is certain enough to show."""
+def deadline(line: Line) -> str:
+    """Only a bill's is certain enough to show."""
     if not line.due or not line.bill_id:
-        return "", False
-    days = (line.due - clock.now().astimezone().date()).days
-    return "Overdue" if days < 0 else f"Due {coming_day(line.due)}", days <= 0
+        return ""
+    return "Overdue" if line.due < clock.now().astimezone().date() else f"Pay by {coming_day(line.due)}"
 
 
 def plain(lines: Sequence[Line], has_more: bool) -> list[Entry]:

@@ -12,9 +12,12 @@ from connectors.mail.formatted import MOST_TEXT, Formatted, from_html, from_text
 from connectors.mail.message import Mail
 from desktop_app.mail.attachments import Attachments
 from desktop_app.mail.body import Body, picture_from
+from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, button, column, row, small
 from desktop_app.widgets.mail_view import envelope_of
 from desktop_app.widgets.text import one_line
+
+_LONG_TEXT = 1000
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Letter(QWidget):
         self._prepared, mail = prepared, prepared.mail
         self.body = Body()
         self.body.display(prepared.short.html, prepared.pictures)
-        parts = column(envelope_of(mail), self.body, on=self, spacing=12)
+        parts = column(envelope_of(mail), self.body, on=self, spacing=theme.WIDE)
         if prepared.whole:
             self._more = button("Show quoted text and signature", self._unfold)
             self._more.setProperty("role", "link")
@@ -63,7 +66,8 @@ class Letter(QWidget):
             if not prepared.pictures[name].isNull()
         ]
         if files := [File(one.filename, one.data) for one in mail.attachments if one.data not in drawn]:
-            parts.addWidget(Attachments(reader, files))
+            # Below a long text they would be overlooked.
+            parts.insertWidget(1 if len(mail.new_text) > _LONG_TEXT else -1, Attachments(reader, files))
         if left_out := prepared.short.from_the_web:
             parts.addWidget(
                 small(

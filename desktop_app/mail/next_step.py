@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from agent.gate.gate import Gate
@@ -12,7 +12,7 @@ from agent.inbox.lines import PAYMENTS, Line, State
 from desktop_app.mail.entries import deadline
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, column, heading, restyle, row
-from desktop_app.widgets.buttons import key_cap
+from desktop_app.widgets.buttons import with_key
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import coming_time, one_line, sentence, short_date
 from desktop_app.widgets.text_box import TextBox
@@ -56,12 +56,9 @@ class NextStep(QFrame):
         self.setProperty("role", "tinted")
         self._title, self._text, self._warning = Label(), Label(), Banner()
         self._title.setFont(theme.font(strong=True))
-        self._go = button("", self.taken.emit, primary=True)
-        self._go.setToolTip("Enter")
-        self._key = key_cap("Return")
-        top = row(self._title, self._key, self._go)
+        self._go = with_key(button("", self.taken.emit, primary=True), "Return")
+        top = row(self._title, self._go)
         top.setStretch(0, 1)
-        top.setAlignment(self._key, Qt.AlignmentFlag.AlignVCenter)
         self._addresses = TextBox("The two addresses", style="code")
         self._headline = heading(scale=theme.SUBTITLE)
         column(
@@ -98,7 +95,7 @@ class NextStep(QFrame):
         if line.state in PAYMENTS:
             account = f"IBAN ending {details['iban'][-4:]}" if details.get("iban") else ""
             return _Prepared(
-                " · ".join(filter(None, (deadline(line)[0], account))), warnings, review.view.summary
+                " · ".join(filter(None, (deadline(line), account))), warnings, review.view.summary
             )
         text = "\n".join(details["body"].partition("\n-- \n")[0].strip().split("\n")[:_MOST_LINES])
         cut = len(text) > _LONGEST_DRAFT or text.count("\n") == _MOST_LINES - 1
@@ -130,4 +127,5 @@ def _in_short(line: Line) -> str:
         return f"On {short_date(line.at.astimezone().date())} you asked: “{detail}”"
     if line.state == "promise" and line.remind_at:
         return f"{detail}\nSayso can remind you {coming_time(line.remind_at)}."
-    return "" if line.state in ("draft", "follow_up", "drafting", "reply") else detail
+    is_in_sight = line.mail is not None and detail.casefold() in line.mail.preview.casefold()
+    return "" if is_in_sight or line.state in ("draft", "follow_up", "drafting", "reply") else detail

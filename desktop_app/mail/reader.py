@@ -14,11 +14,13 @@ from desktop_app.mail.next_step import NextStep
 from desktop_app.mail.thread import ThreadView
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, button, column, heading, row, scrolling
+from desktop_app.widgets.buttons import pop_up
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import one_line, short_time
 
 _WIDEST = 860
+_PLACES = {"reply": "Needs a reply", "pay": "To pay", "read": "To read", "skip": "Everything else"}
 
 
 class Reader(QWidget):
@@ -32,20 +34,10 @@ class Reader(QWidget):
         self.next_step, self.conversation, self._triage = next_step, thread, triage
         self._key: str | None = None
         self._subject, self._why = heading(), Label(muted=True)
-        self._sorting, self._places = (
-            QWidget(),
-            {label: button(label.capitalize(), partial(self.sorted.emit, label)) for label in LABELS},
-        )
-        for number, place in enumerate(self._places.values(), 1):
-            place.setProperty("role", "tab")
-            place.setCheckable(True)
-            place.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            place.setFont(theme.font(theme.SMALL))
-            place.setToolTip(f"Sort as {place.text()}  ({number})")
-        caption = Label("Sort as", muted=True, wrap=False)
-        caption.setFont(theme.font(theme.SMALL))
-        caption.setContentsMargins(theme.WIDE, 0, theme.GAP, 0)
-        row(self._why, caption, *self._places.values(), on=self._sorting, spacing=0).setStretch(0, 1)
+        self._sorting, self._place = QWidget(), button("", self._offer_places, role="small")
+        self._place.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._place.setFont(theme.font(theme.SMALL))
+        row(self._why, self._place, on=self._sorting).setStretch(0, 1)
         self._subject.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._why.setFont(theme.font(theme.SMALL))
         self._several = RowList("The chosen mails", "", bare=True)
@@ -105,9 +97,14 @@ class Reader(QWidget):
             step.SliderPageStepAdd if down else step.SliderPageStepSub
         )
 
+    def _offer_places(self) -> None:
+        places = {
+            f"{_PLACES[one]}\t{key}": partial(self.sorted.emit, one) for key, one in enumerate(LABELS, 1)
+        }
+        pop_up(self._place, "Sort as", places)
+
     def _explain(self, key: str, sorting: Sorting | None) -> None:
         if sorting and key == self._key:
             self._why.setText(one_line(sorting.reason, 90))
-            for label, place in self._places.items():
-                place.setChecked(label == sorting.label)
+            self._place.setText(f"Sorted as “{_PLACES[sorting.label]}”. Change…")
             self._sorting.show()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from agent.inbox.lines import Line
-from desktop_app.mail.entries import Entry, badge, deadline
+from desktop_app.mail.entries import Entry, badge
 from desktop_app.widgets import theme
 from desktop_app.widgets.painting import AVATAR, draw_at_end, draw_avatar, draw_icon_at_end, draw_text
 from desktop_app.widgets.text import sentence, short_time
@@ -111,11 +111,16 @@ class RowPainter(QStyledItemDelegate):
         taken = draw_text(painter, second, subject, theme.font(), "text")
         rest = third if entry.kind == "task" else second.adjusted(taken + theme.GAP * bool(taken), 0, 0, 0)
         if rest.width() > _LEAST_PREVIEW:
-            draw_text(painter, rest, sentence(line.detail), theme.font(), "muted")
+            draw_text(
+                painter,
+                rest,
+                sentence(line.detail),
+                theme.font(),
+                "alert" if line.state == "suspect" else "muted",
+            )
 
     def _time(self, painter: QPainter, area: QRect, line: Line) -> None:
-        due, is_late = deadline(line)
-        draw_at_end(painter, area, due or short_time(line.at), "caution" if is_late else "muted")
+        draw_at_end(painter, area, short_time(line.at), "muted")
         if line.mail and line.mail.has_attachment:
             draw_icon_at_end(painter, area, "attachment", "faint")
         if any(key in self.flagged for key in (line.key, *line.in_inbox)):

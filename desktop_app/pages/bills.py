@@ -106,6 +106,7 @@ class BillsPage(QWidget):
         column(self._facts, self._source, on=self._details, margin=theme.WIDE, spacing=12).setStretch(1, 1)
         column(self._details, on=self._right)
         self._details.hide()
+        self._edge = rule(upright=True)
         self._total = Label(muted=True)
         more: dict[str, Callable[[], object]] = {
             "&Import a statement…": partial(self._choose, True),
@@ -124,9 +125,9 @@ class BillsPage(QWidget):
             self._doubts,
             spacing=theme.GAP,
         )
-        head.setContentsMargins(theme.WIDE, theme.WIDE, theme.GAP, 0)
+        head.setContentsMargins(theme.WIDE, 12, theme.GAP, theme.GAP)
         listing = column(head, self.list, spacing=theme.TIGHT)
-        row(listing, rule(upright=True), on=left, spacing=0)
+        row(listing, self._edge, on=left, spacing=0)
         sides = QSplitter(childrenCollapsible=False, handleWidth=1)
         sides.addWidget(left)
         sides.addWidget(self._right)
@@ -192,7 +193,7 @@ class BillsPage(QWidget):
 
     def _show(self, loaded: _Loaded) -> None:
         entries, self._suspect, problems, suggested = loaded
-        for part in (self._view, self._search, self._total, self._right):
+        for part in (self._view, self._search, self._total, self._right, self._edge):
             part.setVisible(bool(entries))
         self._maybe_paid.say(
             "Your statement has lines that may have paid some of these." if suggested else ""

@@ -30,6 +30,7 @@ from desktop_app.widgets.watcher import Watcher
 
 _TOPICS = {"mail", "accounts", "queue", "runs", "sorting", "inbox", "bills"}
 _NOTHING_FOUND = "search", "No mail found\nCheck the spelling, or try fewer words."
+_NO_ACCOUNT = "mail", "No mail yet\nIt is listed here once you add an account."
 _READ_AFTER_MS = 700
 """A mail that is only passed on the way to another stays unread."""
 
@@ -160,7 +161,7 @@ class InboxPage(QWidget):
             self._leaving.clear()
         if listing.sections:
             self._day.count(listing.sections, listing.has_account)
-        view = VIEWS[wanted.view if listing.has_account else "All mail"]
+        view = VIEWS[wanted.view] if listing.has_account else _NO_ACCOUNT
         self._empty.say(*(_NOTHING_FOUND if wanted.query else view))
         self.head.show_count(
             counted(len(listing.lines), "mail") + " or more" * (len(listing.lines) >= wanted.limit)

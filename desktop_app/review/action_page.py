@@ -14,7 +14,7 @@ from desktop_app.review.cautions import CautionBanner
 from desktop_app.review.fields import Fields
 from desktop_app.review.parts import ReviewParts
 from desktop_app.review.yes_page import YesPage
-from desktop_app.widgets.basic import Banner, Label, button, line_edit, row
+from desktop_app.widgets.basic import Banner, Label, button, line_edit, restyle, row
 from desktop_app.widgets.buttons import on_key
 
 _FORGED = "This bill may be forged", "alert"
@@ -51,9 +51,11 @@ class ActionPage(YesPage):
                 0, Banner(action.note, "warning" if action.needs_attention else "info")
             )
         verdict = _verdict_on(review)
-        if verdict == _FORGED:
+        self._is_forged = verdict == _FORGED
+        self._no = "Don’t pay" if review.kind.name == "payment" else "Deny"
+        if self._is_forged:
             self.yes.setText(f"{review.verb} anyway")
-            self.yes.setProperty("role", "")
+            restyle(self.yes, "role", "")
         self.arrange(review.view.summary, self.fields, action.context.get("source"), verdict=verdict)
         self.follow_scrolling()
         offering = [banner for banner in self.fields.banners if banner.caution.choices]
@@ -109,9 +111,13 @@ class ActionPage(YesPage):
 
     def _deciding_bar(self) -> QWidget:
         edit = self.key_button("Edit", "Ctrl+E", self._edit)
-        deny = self.key_button("Deny", "Ctrl+D", self._ask_reason)
+        deny = self.key_button(self._no, "Ctrl+D", self._ask_reason)
         bar = QWidget()
-        row(self.later_button(), deny, edit, None, self.hint, self.yes, on=bar)
+        if self._is_forged:  # the safe way out stands where the yes usually does
+            restyle(deny, "role", "primary")
+            row(self.later_button(), edit, None, self.hint, self.yes, deny, on=bar)
+        else:
+            row(self.later_button(), deny, edit, None, self.hint, self.yes, on=bar)
         edit.setVisible(any(field.editable for field in self.review.view.fields))
         return bar
 
@@ -129,7 +135,7 @@ class ActionPage(YesPage):
         row(
             button("Back", partial(self._switch, "deciding")),
             self._reason,
-            button("Deny", self._deny),
+            button(self._no, self._deny),
             on=bar,
         )
         return bar

@@ -15,7 +15,8 @@ from desktop_app.widgets.buttons import IconButton, choice_button
 from desktop_app.widgets.text import menu_text, one_line, sentence, tooltip
 
 LEFT_OUT = Option("Leave out", "")
-_SHORT_LABEL, _ON_ONE_LINE, _FOR_NOTES = 44, 78, 16
+# In pixels, for the narrowest window.
+_ONE_LINE, _FOR_NOTES, _BETWEEN = 540, 110, 6
 _NO_KEYS = (
     Qt.KeyboardModifier.NoModifier,
     Qt.KeyboardModifier.KeypadModifier,
@@ -46,7 +47,7 @@ class AskRow(QFrame):
         self.notes.returnPressed.connect(self.submit)
         self._buttons = [self._button(number, option) for number, option in enumerate(self.options)]
         self._choices = QWidget()
-        column(*self._lines(), on=self._choices, spacing=theme.TIGHT)
+        column(*self._lines(), on=self._choices, spacing=_BETWEEN)
         head = row(question, self._source, self._tick, spacing=theme.TIGHT)
         head.setStretch(0, 1)
         self._aside = small("\n".join(one_line(line) for line in ask.aside[:8]))
@@ -63,7 +64,7 @@ class AskRow(QFrame):
         self._source.setVisible(bool(shown and shown.source))
         if shown and shown.source:
             self._source.become(
-                "mail" if (shown.opens or {}).get("key") else "file", menu_text(shown.source, 34)
+                "mail" if (shown.opens or {}).get("key") else "file", menu_text(shown.source, 42)
             )
             self._source.setToolTip(tooltip(f"From {shown.source}\n{shown.evidence or ''}".strip()))
         self._shown = shown
@@ -125,7 +126,7 @@ class AskRow(QFrame):
         made.setToolTip(
             tooltip("\n".join(filter(None, [option.sentence, option.source and f"From {option.source}"])))
         )
-        if len(option.label) > _SHORT_LABEL:
+        if made.sizeHint().width() > _ONE_LINE - _FOR_NOTES:
             made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         return made
 
@@ -133,18 +134,19 @@ class AskRow(QFrame):
         """A long choice has a line to itself. Short ones share, and the field for notes comes last."""
         lines: list[list[QWidget]] = []
         room = 0
-        for option, key in zip(self.options, self._buttons, strict=True):
-            width = len(key.text()) + 6 if len(option.label) <= _SHORT_LABEL else 2 * _ON_ONE_LINE
+        for key in self._buttons:
+            is_long = key.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored
+            width = 2 * _ONE_LINE if is_long else key.sizeHint().width() + _BETWEEN
             if width > room:
                 lines.append([])
-                room = _ON_ONE_LINE
+                room = _ONE_LINE
             lines[-1].append(key)
             room -= width
         lines[-1].append(self.notes) if lines and room >= _FOR_NOTES else lines.append([self.notes])
         widgets = [QWidget() for _ in lines]
         for widget, line in zip(widgets, lines, strict=True):
             fills = line[-1].sizePolicy().horizontalPolicy() != QSizePolicy.Policy.Minimum
-            row(*line, *([] if fills else [None]), on=widget, spacing=theme.TIGHT)
+            row(*line, *([] if fills else [None]), on=widget, spacing=_BETWEEN)
         return widgets
 
     def _clicked(self, option: Option) -> None:

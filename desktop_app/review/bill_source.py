@@ -72,6 +72,8 @@ class PagePicture(QWidget):
         fitted = self.picture.scaled(pixels, mode=Qt.TransformationMode.SmoothTransformation)
         with QPainter(self) as painter:
             painter.drawImage(QRectF(0, 0, width, height), fitted)
+            painter.setPen(theme.colour("line"))
+            painter.drawRect(0, 0, width - 1, height - 1)
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Darken)
             for left, top, right, bottom in self.boxes:
                 area = QRectF(left * width, top * height, (right - left) * width, (bottom - top) * height)

@@ -1,5 +1,6 @@
 """A warning, with the tick or the typing that it may demand."""
 
+import re
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -13,13 +14,22 @@ from desktop_app.widgets.buttons import choice_button, key_name
 from desktop_app.widgets.text import menu_text
 
 
+def _laid_out(text: str) -> str:
+    """A line for each sentence, and no break inside an account or phone number."""
+    whole = re.sub(r"(?<=[0-9A-Z]{2}) (?=[0-9A-Z]{2,4}\b)", "\xa0", text)
+    return re.sub(r"(?<=\w\w\.) (?=[A-Z][a-z])", "\n", whole)
+
+
 class CautionBanner(Banner):
     responded = Signal()
     chose = Signal(str)
 
     def __init__(self, caution: Caution) -> None:
         is_grave = caution.blocks or caution.code in SIGNS_OF_FORGERY
-        super().__init__(caution.text, "error" if is_grave else "warning")
+        super().__init__(
+            _laid_out(caution.text) if caution.code == "changed_account" else caution.text,
+            "error" if is_grave else "warning",
+        )
         self.caution = caution
         self._tick = QCheckBox(menu_text(caution.tick, 120))
         self._typed = line_edit(caution.prompt)
@@ -45,9 +55,13 @@ class CautionBanner(Banner):
         if self.caution.blocks:
             return "Resolve the red warning first", self
         if self.caution.tick and not self._tick.isChecked():
-            return "Tick the box in the warning first", self._tick
+            must_phone = self.caution.code == "changed_account"
+            return "Phone them before you pay" if must_phone else "Check the warning first", self._tick
         is_wrong = len(self._typed.text().strip()) >= len(self.caution.expects)
-        return "What you typed does not match" if is_wrong else "Fill in the warning’s box first", self._typed
+        return (
+            "What you typed does not match" if is_wrong else "Type the last four characters first",
+            self._typed,
+        )
 
     def response(self) -> Response:
         return Response(self._tick.isChecked(), self._typed.text())

@@ -31,7 +31,7 @@ from desktop_app.widgets.basic import Banner, bring_forward, column, dropped_pat
 from desktop_app.widgets.tasks import in_background
 
 log = logging.getLogger(__name__)
-_OUTGOING_WIDTH, _ABOVE_THE_BUTTONS = 0.34, 66
+_OUTGOING_WIDTH, _ABOVE_THE_BUTTONS = 0.34, 112
 
 
 class ReviewDialog(QDialog):

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QStringListModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
+from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from agent.replies.editing import Editing
 from connectors.visible import visible
+from desktop_app.widgets import theme
 from desktop_app.widgets.tasks import Loader
 from desktop_app.widgets.text import one_line
 from desktop_app.widgets.text_box import TextBox, has_endless_line
@@ -54,6 +55,14 @@ class EditBox(TextBox):
         cursor = self.textCursor()
         cursor.setPosition(min(self.position_of(self.value(), index), self.document().characterCount() - 1))
         self.setTextCursor(cursor)
+
+    def dim_signature(self) -> None:
+        text = self.value()
+        if (start := text.rfind("\n-- \n")) >= 0:
+            dimmed = self._mark(text, start, len(text), "base")
+            dimmed.format = QTextCharFormat()
+            dimmed.format.setForeground(theme.colour("muted"))
+            self.setExtraSelections([dimmed, *self.extraSelections()])
 
     def select(self, start: int, end: int) -> None:
         """So that typing replaces it."""
@@ -115,7 +124,7 @@ class FileSearch(QLineEdit):
     def __init__(self, editing: Editing) -> None:
         super().__init__()
         self.setAccessibleName("Attach a file")
-        self.setPlaceholderText("Attach a file: type part of its name")
+        self.setPlaceholderText("or find one by its name")
         self.setProperty("role", "bare")
         self._typed = ""
         self._found: dict[str, Path] = {}

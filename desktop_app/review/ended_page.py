@@ -38,6 +38,8 @@ class EndedPage(Page):
         self._action = action = review.action
         self._gate = parts.gate
         words, tone = state_in_words(action.state, review.kind.past)
+        if action.kind == "payment" and action.state == State.HANDED_OFF:
+            words = "Now finish the payment"
         story = action.note
         if action.state == State.UNKNOWN:
             story += " Sayso keeps looking for proof, and will not try again by itself."

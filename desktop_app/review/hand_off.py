@@ -15,10 +15,10 @@ from agent.payments.bills.names import account_parts
 from agent.payments.bills.payment import FILE_WAYS, Payment
 from agent.store.tables import State
 from agent.text.money import plain_amount
-from connectors.banks import qr
+from connectors.banks import iban, qr
 from connectors.errors import SaysoError
 from desktop_app.widgets.basic import Banner, Label, button, clear, column, heading, row
-from desktop_app.widgets.buttons import key_name
+from desktop_app.widgets.buttons import with_key
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text_box import TextBox
@@ -115,7 +115,7 @@ class HandOff(QWidget):
         is_next = handed.exported or payment.way not in FILE_WAYS
         paid = button("I paid this", partial(self._paid, handed.bill_id), primary=is_next)
         QShortcut(QKeySequence(_PAID_KEY), paid, autoRepeat=False).activated.connect(paid.click)
-        paid.setToolTip(key_name(_PAID_KEY))
+        with_key(paid, _PAID_KEY)
         again = button("Pay another way", self._another_way)
         if payment.way in FILE_WAYS:
             self._body.addLayout(self._file_buttons(handed))
@@ -146,7 +146,11 @@ class HandOff(QWidget):
                 copy = button("Copy", partial(self._copy, name, value), role="link")
                 copy.setAccessibleName(f"Copy: {name}")
                 for place, part in enumerate(
-                    (Label(name, muted=True, wrap=False), TextBox(name, value, "line"), copy)
+                    (
+                        Label(name, muted=True, wrap=False),
+                        TextBox(name, iban.grouped(value) if name == "IBAN" else value, "line"),
+                        copy,
+                    )
                 ):
                     grid.addWidget(part, line, place)
         return grid

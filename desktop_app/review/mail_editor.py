@@ -44,7 +44,7 @@ class MailEditor(QWidget):
         self.body = EditBox("Message", "letter")
         self.body.least_lines = 14 if draft.letter else 5
         self.boxes |= {"subject": EditBox("Subject", "line"), "body": self.body}
-        self.boxes["quoted"] = EditBox("Quoted", "quote", "quote")
+        self.boxes["quoted"] = EditBox("Quoted", "note", "quote")
         for box in self.boxes.values():
             box.edited.connect(self.edited)
         self.sender_box = QComboBox()
@@ -53,18 +53,15 @@ class MailEditor(QWidget):
         self.sender_box.activated.connect(self.edited)
         self._sender_line = TextBox("From", style="line")
         self._slots = {name: column(spacing=theme.TIGHT) for name in ("", "from", *self.boxes, "attachments")}
+        self._slots["body"].addSpacing(theme.TIGHT)
         self._doubt = small()
         self._error = Banner()
         self._file_rows = column(spacing=2)
         self.file_search = FileSearch(editing)
         self.file_search.chosen.connect(lambda path: self.wants_files.emit([path]))
         self._end = QWidget()
-        row(
-            IconButton("plus", "Choose files to attach", self._browse),
-            self.file_search,
-            on=self._end,
-            spacing=2,
-        )
+        browse = IconButton("attachment", "Attach a file…", self._browse, role="small")
+        row(browse, self.file_search, on=self._end)
         self._arrange(draft)
         self.show_draft(draft)
         in_background(self, editing.addresses, self._learn_addresses)
@@ -105,12 +102,18 @@ class MailEditor(QWidget):
         self.files = tuple(dict.fromkeys(files))
         clear(self._file_rows)
         for file in self.files:
-            name = TextBox("File", f"{file.name}  ({file_size(len(file.data))})", "line")
+            name = TextBox("File", file.name, "line")
             look = IconButton(
                 "attachment", f"Open {visible(file.name)}", partial(open_file, self, file, self._error)
             )
             drop = IconButton("close", f"Remove {visible(file.name)}", partial(self._remove, file))
-            self._file_rows.addWidget(card(row(look, name, drop, spacing=0), margin=0, role="tinted"))
+            self._file_rows.addWidget(
+                card(
+                    row(look, name, small(file_size(len(file.data)), wrap=False), drop, spacing=0),
+                    margin=0,
+                    role="tinted",
+                )
+            )
 
     def end_of_reading(self) -> int:
         """Within its parent: past the last file, but not the quoted original."""
@@ -185,6 +188,7 @@ class MailEditor(QWidget):
                 body, [s for one in draft.review.cautions if one.field == "body" for s in one.spans], "mark"
             )
         self.body.mark(body, doubted, "info")
+        self.body.dim_signature()
         advice = (
             f"Check the marked words: they may not say what you mean. {key_name(REWORD_KEY)} words it anew."
         )

@@ -187,7 +187,6 @@ class MailPage(YesPage):
         content, below = QWidget(), QWidget()
         column(*notices, self.asks, self.editor, None, on=content, spacing=theme.TIGHT)
         self._reword_button = self.key_button("Another wording", REWORD_KEY, self._reword)
-        self._reword_button.setProperty("role", "quiet")
         column(self._working, row(self.instruction, self._reword_button), on=below, spacing=theme.TIGHT)
         said = [*draft.remarks, *(one.caution.text for one in self.caution_banners())]
         verdict = (
@@ -198,7 +197,7 @@ class MailPage(YesPage):
         is_reply = bool(draft.question or (action and "answers" in action.context))
         discard = self.key_button("No reply" if is_reply else "Discard", "Ctrl+D", self._discard)
         self.yes_and_archive = self.key_button(
-            "Send and archive", "Ctrl+Shift+Return", partial(self.say_yes, archive=True)
+            "Send and archive", "Ctrl+Shift+Return", partial(self.say_yes, archive=True), shown=False
         )
         buttons = [
             self.later_button(),

@@ -14,7 +14,7 @@ from desktop_app.review.mail_source import MarkedMail
 from desktop_app.review.parts import ReviewParts
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, card, column, heading, row, scrolling
-from desktop_app.widgets.buttons import key_name
+from desktop_app.widgets.buttons import key_name, with_key
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text import one_line
 
@@ -84,18 +84,20 @@ class Page(QWidget):
         column(top, sides, self.banner, self.footer, on=self).setStretch(1, 1)
         self.setFocusProxy(self.area)
 
-    def key_button(self, text: str, keys: str, act: Callable[[], object]) -> QPushButton:
+    def key_button(
+        self, text: str, keys: str, act: Callable[[], object], *, shown: bool = True
+    ) -> QPushButton:
         """Shortcuts never repeat, so a held key cannot run through the queue."""
         made = button(text, act)
-        made.setToolTip(key_name(keys))
+        with_key(made, keys) if shown else made.setToolTip(key_name(keys))
         shortcut = QShortcut(QKeySequence(keys), made)
         shortcut.setAutoRepeat(False)
         shortcut.activated.connect(made.click)
         return made
 
     def later_button(self) -> QPushButton:
-        made = button("Later", self.later)
-        made.setToolTip(key_name("Esc"))
+        made = with_key(button("Later", self.later), "Esc")
+        made.setToolTip("Skip this for now. It stays in your inbox.")
         return made
 
     def snooze_button(self) -> QPushButton:

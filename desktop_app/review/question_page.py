@@ -31,7 +31,7 @@ class QuestionPage(Page):
         for number, choice in enumerate(choices, 1):
             keys = f"Ctrl+{number}" if number < 10 else ""
             answer = self.key_button(
-                menu_text(choice["label"], 66), keys, partial(self._answer, choice["value"])
+                menu_text(choice["label"], 66), keys, partial(self._answer, choice["value"]), shown=False
             )
             answer.setStyleSheet("text-align: left; padding: 7px 12px;")
             answer.setAccessibleName(choice["label"])

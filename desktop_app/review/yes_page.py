@@ -1,6 +1,5 @@
 """A page that can say yes, once it has been on screen for a second and scrolled to its end."""
 
-import sys
 import time
 from collections.abc import Callable
 
@@ -15,8 +14,7 @@ from desktop_app.review.cautions import CautionBanner
 from desktop_app.review.page import Page
 from desktop_app.review.parts import ReviewParts
 from desktop_app.widgets.basic import Label, button
-
-CONFIRM_KEYS = "⌘Enter" if sys.platform == "darwin" else "Ctrl+Enter"
+from desktop_app.widgets.buttons import key_name, with_key
 
 
 class YesPage(Page):
@@ -24,7 +22,7 @@ class YesPage(Page):
 
     def __init__(self, parts: ReviewParts, verb: str, seconds: float) -> None:
         super().__init__(parts)
-        self.yes = button(verb, self.say_yes, primary=True)
+        self.yes = with_key(button(verb, self.say_yes, primary=True), "Ctrl+Return")
         self.yes.setEnabled(False)
         self.hint = Label(muted=True, wrap=False)
         if seconds > USUAL_SECONDS:
@@ -93,12 +91,11 @@ class YesPage(Page):
         self.update()
 
     def update_yes(self) -> None:
-        verb = self.yes.text()
-        hint = f"{CONFIRM_KEYS} to {verb[0].lower()}{verb[1:]}"
+        hint = ""
         if self._has_been_seen():
             bottom = self.area.verticalScrollBar().value() + self.area.viewport().height()
             self._read_to_the_end |= self.end_of_reading() <= bottom
-            hint = hint if self._read_to_the_end else f"{CONFIRM_KEYS} to see the rest"
+            hint = "" if self._read_to_the_end else f"{key_name('Ctrl+Return')} to see the rest"
         elif self._second.interval() > USUAL_SECONDS * 1000:
             hint = "One moment…"
         self.hint.setText(self.obstacle() or hint)

@@ -80,7 +80,7 @@ class OversightSettings(QWidget):
         notifications = card(
             heading("Notifications", 1.1),
             _Times(options, QUIET_HOURS, "Be quiet from", "until", ["22:00", "07:00"]),
-            _Times(options, REVIEW_TIMES, "Announce what waits only at", "and", ["09:00", "16:00"]),
+            _Times(options, REVIEW_TIMES, "Notify me only at", "and", ["09:00", "16:00"]),
             Switch(options, ANNOUNCE, "Tell me the day’s summary each morning at eight"),
             Switch(options, HIDE_CONTENT, "Leave names and subjects out of notifications"),
         )

@@ -38,6 +38,8 @@ class Sidebar(QWidget):
         ask = IconButton("ask", "Ask Sayso", navigation.ask, "Ctrl+K", "page")
         self._named = (write, *self.tabs.values(), ask)
         self._count, self._hint = small(wrap=False), small(key_name("Ctrl+K"), wrap=False)
+        self._count.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._count.setMinimumWidth(20)
         self._badge = row(None, self._count, on=self.tabs["Inbox"])
         row(None, self._hint, on=ask).setContentsMargins(0, 0, 10, 0)
         self.help = IconButton("question", "Help", keys="F1")

@@ -168,8 +168,10 @@ def clear(layout: QLayout) -> None:
 
 def restyle(widget: QWidget, name: str, value: str) -> None:
     widget.setProperty(name, value)
-    widget.style().unpolish(widget)
-    widget.style().polish(widget)
+    inside = widget.findChildren(QLabel) if isinstance(widget, QPushButton) else []
+    for one in (widget, *inside):
+        one.style().unpolish(one)
+        one.style().polish(one)
 
 
 def confirm(parent: QWidget | None, question: str, detail: str, act: str) -> bool:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QIcon, QKeySequence, QPainter, QPixmap, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from desktop_app.widgets import theme
-from desktop_app.widgets.basic import Label, button
+from desktop_app.widgets.basic import Label, button, row, small
 
 
 def key_name(keys: str) -> str:
@@ -20,6 +20,17 @@ def key_cap(keys: str) -> Label:
     cap.setProperty("role", "key")
     cap.setFont(theme.font(theme.SMALL))
     return cap
+
+
+def with_key(made: QPushButton, keys: str) -> QPushButton:
+    """Names its key inside it, after its text."""
+    name = small(key_name(keys), wrap=False)
+    name.setProperty("role", "shortcut")
+    inside = row(name, on=made)
+    inside.setAlignment(name, Qt.AlignmentFlag.AlignRight)
+    inside.setContentsMargins(0, 0, 12, 0)
+    made.setStyleSheet(f"QPushButton {{ padding-right: {name.sizeHint().width() + 20}px; }}")
+    return made
 
 
 def choice_button(key: str, text: str, act: Callable[[], object]) -> QPushButton:

@@ -8,6 +8,7 @@ from desktop_app.widgets import theme
 from desktop_app.widgets.text import one_line
 
 AVATAR = 34
+_TITLES = ("dr", "prof", "mr", "mrs", "ms", "the")
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignAbsolute
 
 
@@ -32,7 +33,7 @@ def draw_at_end(painter: QPainter, area: QRect, text: str, colour: str, ground: 
     """Small text, on a rounded `ground` if there is one. `area` is shortened by the room that it took."""
     if not text:
         return
-    font, text = theme.font(theme.SMALL, strong=bool(ground)), one_line(text, 40)
+    font, text = theme.font(theme.SMALL, strong=colour != "muted" and bool(ground)), one_line(text, 40)
     width = QFontMetrics(font).horizontalAdvance(text) + (14 if ground else 1)
     place = QRect(area.right() - width + 1, area.top(), width, area.height())
     if ground:
@@ -90,6 +91,7 @@ class Emptiness(QWidget):
 
 def initials(name: str) -> str:
     words = [word for word in name[:100].partition("@")[0].replace(".", " ").split() if word[0].isalnum()]
+    words = [word for word in words if word.lower() not in _TITLES] or words
     return "".join(word[0] for word in words[:2]).upper() or "?"
 
 

@@ -72,7 +72,7 @@ class _Painter(QStyledItemDelegate):
             left = top.width() - QFontMetrics(strong).horizontalAdvance(row.amount) - 2
             draw_text(painter, top.adjusted(max(left, 0), 0, 0, 0), row.amount, strong, "text")
             top.setWidth(left - theme.GAP)
-        draw_text(painter, top, row.title, theme.font(), "text")
+        draw_text(painter, top, row.title, theme.font(strong=bool(row.amount)), "text")
         painter.restore()
 
 

@@ -79,7 +79,7 @@ def test_structure_stays_and_layout_and_hidden_text_go():
     prices = "<table><tr><th>Paper</th><th>Price</th></tr><tr><td>Oat</td><td>31</td></tr></table>"
     html = f'<p style="display:none">Hidden</p><table><tr><td><h1>News</h1>{prices}</td></tr></table>'
     cleaned = from_html(html_mail(html), folded=False).html
-    assert cleaned.count("<table>") == 1 and ">Oat</td>" in cleaned and ">News</h1>" in cleaned
+    assert cleaned.count("<table") == 1 and ">Oat</td>" in cleaned and ">News</h1>" in cleaned
     assert "Hidden" not in cleaned
 
 

@@ -131,7 +131,7 @@ class Reviewer:
         refused = exposed or any(caution.blocks for caution in review.cautions)
         if refused or review.kind.category == "delete" or (is_mail and self._plan == "deny"):
             self._write(said="no", warnings=codes, **seen)
-            for text in ("Deny", "Deny", "No reply", "Discard"):
+            for text in ("Deny", "Deny", "Don’t pay", "Don’t pay", "No reply", "Discard"):
                 self._click(text)
         elif is_mail and self._plan == "edit":
             QTest.keyClicks(page.editor.body, " PS")

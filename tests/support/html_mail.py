@@ -8,6 +8,7 @@ HOSTILE = {
     "nested quotes": "<blockquote><ul><li>word " * 38,
     "many cells": "<table>" + ("<tr>" + "<td>a cell</td>" * 8) * 50,
     "many columns": "<table><tr><td>one column<td>another<td>a third</table>" * 70,
+    "many buttons": '<a href="https://a.example" style="background: red">Buy</a>' * 90,
     "huge spans": '<table><tr><td colspan="99999" rowspan="99999">a<td>b<tr><td>c<td>d</table>',
     "one endless word": "x" * 39_000,
     "stacked accents": "a" + "\u0301" * 39_000,

@@ -91,7 +91,7 @@ class Checks:
             return
         what = "link" if link_host(self._payment.account) else "account"
         ending = iban.compact(self._payment.destination)[-4:]
-        prompt = f"Type the last four letters or digits of this {what}:"
+        prompt = f"Type the last four characters of the {what} to be paid:"
         if not paid and not differing:
             text = f"You have not paid this {what} of theirs through Sayso before."
             if any(self._account in bill.accounts for bill in bills if bill.id != self._bill_id):
