@@ -21,7 +21,7 @@ FOLDER = Path(__file__).parents[1] / "docs" / "screenshots"
 
 def save(window, name):
     """After the time that a page takes to load and its button to come alive."""
-    window.resize(1120, 740)
+    window.resize(1180, 780)
     deadline = time.monotonic() + 4
     while time.monotonic() < deadline:
         QApplication.processEvents()
@@ -32,14 +32,14 @@ def save(window, name):
 def main():
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     app = QApplication([])
-    app.setFont(QFont("Noto Sans", 10))
+    app.setFont(QFont("Inter", 10))
     theme.apply(app)
     FOLDER.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home, Session(Path(home, "demo"), demo=True) as session:
         core = session.core
         call(core, "work")
         reply = next(item for item in waiting(core.database) if "Rachel" in item.title)
-        payment = next(item for item in waiting(core.database) if "Druckerei" in item.title)
+        payment = next(item for item in waiting(core.database) if "Millrace" in item.title)
         ui = Windows(core, Background(core), session.post_office)
         for name, item in (("reply", reply.name), ("payment", payment.name)):
             ui.review(item)

@@ -24,7 +24,7 @@ from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text_box import TextBox
 from desktop_app.widgets.watcher import Watcher
 
-_PAID_KEY = "Ctrl+P"
+_PAID_KEY = "Ctrl+I"
 _MARGIN = 4
 _ABOUT_PIXELS = 230
 _SWISS_CROSS = 7 / 46

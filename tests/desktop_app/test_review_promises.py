@@ -45,7 +45,7 @@ def test_a_payments_own_values_follow_its_yes_while_another_is_handed_off(qtbot,
     qtbot.waitUntil(lambda: core.gate.get(bill.action_id).state == State.APPROVED)
     Executor(core.gate).run_due()
     qtbot.waitUntil(lambda: bool(find_button(ui.dialog, "Copy")), timeout=SLOWLY)
-    shown = text_on(ui.dialog.page)
+    shown = text_on(ui.dialog.page).replace(" ", "")
     assert (IBAN in shown, "270.00" in shown, "200.00" in shown, OTHER_IBAN in shown) == (
         True,
         True,
