@@ -25,6 +25,7 @@ from connectors.mail.message import Address, Mail
 
 _NEWEST_FIRST = col(StoredMail.date).desc()
 _PRESENT = text(PRESENT)
+_NOT_YET = ("That mail has not been fetched again yet.", "If Sayso is paused, choose Resume.")
 _GONE = ("That mail is no longer in your mailbox.", "It may have been deleted elsewhere.")
 FORWARD = re.compile(r"\s*(fwd?|wg|tr|rv|enc|doorst|转发)\s?[:：]", re.I)
 
@@ -50,7 +51,7 @@ class Mailbox:
 
     def raw(self, key: str) -> bytes:
         if not (mail := self.get(key)):
-            raise SaysoError(*_GONE)
+            raise Unavailable(*_NOT_YET) if self.is_filling() else SaysoError(*_GONE)
         with self._cache.read() as session:
             raw = session.exec(select(Body.raw).where(Body.mail_id == mail.id)).first()
         if raw is None:

@@ -1,17 +1,22 @@
+from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from email.policy import SMTP
 
 import icalendar
 import pytest
 
+from agent.app.core import Core
 from agent.gate.executor import Executor
 from agent.store.tables import State
 from connectors.calendar import itip
 from connectors.progress import Progress
 from tests.support.calendar import busy, calendar
+from tests.support.commands import call
 from tests.support.gate import carry_out, say_yes
 from tests.support.invitations import ORGANISER, RELAY, apple, google, mailed, outlook
 from tests.support.mail import parsed
+from tests.support.triage import without_embedder
 
 pytestmark = pytest.mark.usefixtures("monday")
 THURSDAY = date(2021, 3, 11)
@@ -173,3 +178,19 @@ def test_invitations_are_erased_with_their_account(office):
     deliver(office, google(office.address))
     office.core.account_remover.remove_account(office.account.id)
     assert day(office.core) == []
+
+
+def test_an_answer_given_after_a_restore_waits_until_the_mail_is_fetched_again(office):
+    (item,) = deliver(office, google(office.address))
+    assert call(office.core, "backup")[1] == []
+    assert call(office.core, "restore", "--to", target := office.core.home.with_name("restored"))[1] == []
+    with closing(Core(target, office.core.secrets)) as restored:
+        without_embedder(restored)
+        restored.questions.answer(item.id, "ACCEPTED")
+        restored.runner.advance(item.run_id)
+        assert "not been fetched again yet" in restored.runner.get(item.run_id).note
+        restored.policy.pause(False)
+        restored.runner.retry_now()
+        assert [one.title for one in replace(office, core=restored).work()] == [
+            "Accept the invitation from Maya Lindqvist"
+        ]
