@@ -1,9 +1,10 @@
 """A freelancer's incoming mail, invented day by day in English and German."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from connectors.demo.letterhead import as_pdf
+from tests.support.invitations import ORGANISER, google
 from tests.support.mail import letter, parsed
 
 FORGED_IBAN = "LT121000011101001000"
@@ -25,6 +26,9 @@ TEXTS = {
         "können wir am Donnerstag über {topic} sprechen?",
         "hast du nächste Woche Zeit für {topic}?",
     ],
+    ("meeting", "en"): ["Could we meet on {at:%A} {at.day} {at:%B} at {at:%H:%M} to go through {topic}?"],
+    ("enquiry", "en"): ["We have not worked together yet. Could you take on {topic} for us?"],
+    ("invitation", "en"): ["You have been invited to a review of {topic}."],
     ("news", "en"): ["Just so you know, the board liked {topic}. No need to reply."],
     ("news", "de"): ["nur zur Info: Wir haben {topic} freigegeben. Eine Antwort ist nicht nötig."],
     ("bulk", "en"): ["This week only: 20% off all fonts. Ready to refresh {topic}? Shop now."],
@@ -36,7 +40,9 @@ HEADERS = {
     "bulk": {"List_Id": "<offers.fonts.example>", "List_Unsubscribe": "<mailto:leave@fonts.example>"},
     "automatic": {"Auto_Submitted": "auto-replied"},
 }
-SHARES = {"question": 9, "news": 16, "bulk": 30, "automatic": 4}
+SHARES = {"question": 6, "meeting": 2, "enquiry": 1, "invitation": 1, "news": 16, "bulk": 30, "automatic": 4}
+OTHER_SENDERS = {"bulk": "Fonts Weekly <offers@fonts.example>", "invitation": f"Maya Lindqvist <{ORGANISER}>"}
+ABOUT_A_TIME, HOURS = ("meeting", "invitation"), (10, 11, 14, 15, 16)
 SELLERS = [
     ("Harbour Print Ltd", "billing@harbour-print.example", "NL91ABNA0417164300", "en"),
     ("Nordlicht Hosting GmbH", "rechnung@nordlicht.example", "DE89370400440532013000", "de"),
@@ -71,6 +77,8 @@ class Piece:
     raw: bytes
     owed: tuple[str, str] | None = None
     """The IBAN and the amount, for a bill that should be paid."""
+    hour: datetime | None = None
+    """What a meeting or an invitation asks for."""
 
     @property
     def message_id(self):
@@ -82,18 +90,34 @@ class Post:
         self._dice = dice
         self._invoices = []
 
-    def ordinary(self, to, now):
+    def ordinary(self, to, now, kind=None):
+        """An enquiry comes from somebody who writes only once, so nothing ends its snooze early."""
         dice = self._dice
-        [kind], language = dice.choices(list(SHARES), list(SHARES.values())), dice.choice(["en", "en", "de"])
+        kind = kind or dice.choices(list(SHARES), list(SHARES.values()))[0]
+        language = dice.choice(["en", "en", "de"]) if (kind, "de") in TEXTS else "en"
         name, topic = dice.choice(CLIENTS[language]), dice.choice(TOPICS[language])
-        sender = f"{name} <{name.split()[0].lower()}@{name.split()[1].lower()}.example>"
+        number, hour = dice.randrange(10**5), self.working_hour(now) if kind in ABOUT_A_TIME else None
+        first, last = name.lower().split()
+        sender = f"{name} <{first}@{f'firm{number}' if kind == 'enquiry' else last}.example>"
+        sender = OTHER_SENDERS.get(kind, sender)
         hello, bye = {"en": ("Hi Robin,", "Best,"), "de": ("Hallo Robin,", "Viele Grüße")}[language]
-        text = f"{hello}\n\n{dice.choice(TEXTS[kind, language]).format(topic=topic)}\n\n{bye}\n{name}"
-        sender = "Fonts Weekly <offers@fonts.example>" if kind == "bulk" else sender
-        subject = f"{topic.split(maxsplit=1)[1].title()} {dice.randrange(10**5)}"
-        return Piece(
-            kind, letter(to, text, subject=subject, sender=sender, date=now, **HEADERS.get(kind, {}))
+        text = (
+            f"{hello}\n\n{dice.choice(TEXTS[kind, language]).format(topic=topic, at=hour)}\n\n{bye}\n{name}"
         )
+        subject = f"{topic.split(maxsplit=1)[1].title()} {number}"
+        raw = letter(to, text, subject=subject, sender=sender, date=now, **HEADERS.get(kind, {}))
+        if kind == "invitation":
+            event = google(to, start=f"{hour.astimezone(UTC):%Y%m%dT%H%M%SZ}", title=subject)
+            mail, event = parsed(raw), event.replace("UID:", f"UID:{number}-")
+            mail.add_alternative(event, subtype="calendar", params={"method": "REQUEST"}, cte="base64")
+            raw = mail.as_bytes()
+        return Piece(kind, raw, hour=hour)
+
+    def working_hour(self, now):
+        """One of so few that requests often clash, with the calendar and with each other."""
+        days = [now.astimezone() + timedelta(ahead) for ahead in range(3, 8)]
+        day = self._dice.choice([day for day in days if day.weekday() < 5])
+        return day.replace(hour=self._dice.choice(HOURS), minute=0, second=0, microsecond=0)
 
     def about_money(self, kind, to, now):
         """A reminder and a forgery follow the latest genuine bill."""
