@@ -30,6 +30,9 @@ fints, and that of the General Public License, to which it refers, under numpy. 
 published by The Qt Company, and the other projects' at the addresses given. What is under the Lesser
 licence is installed as separate files, which you may replace with your own versions. The notices for the
 code inside Qt are in the file whose name ends in .spdx, beside Sayso's libraries.
+
+caldav offers a choice of two licences, and is used under the Apache License, version 2.0. The text that
+stands under it also applies to sentencepiece and to any other package that only names that licence.
 """
 
 

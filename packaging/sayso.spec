@@ -23,7 +23,7 @@ WITH_DATA = ["resources", "anyascii", "rapidocr", "sepaxml", "desktop_notifier"]
 # Libraries import these for features that Sayso does not use.
 LEFT_OUT = [
     "PySide6.QtNetwork", "readline", "_curses", "_dbm", "_gdbm", "tkinter", "huggingface_hub", "setuptools",
-    "pip", "uv", "PIL._avif", "PIL.ImageQt",
+    "pip", "uv", "PIL._avif", "PIL.ImageQt", "zstandard.backend_cffi", "zstandard._cffi",
 ]  # fmt: skip
 UNDER_THE_LGPL = ["PySide6", "shiboken6", "fints", "enum_tools", "Xlib"]
 UNDER_THE_LGPL += ["recurring_ical_events", "x_wr_timezone"]
@@ -90,7 +90,7 @@ folder = COLLECT(*programs, found.binaries, found.datas, name="sayso", upx=False
 
 if sys.platform == "linux":
     # Most of each is debug data. Stripping all would break those that their wheels have patched.
-    heavy = [*FROZEN.glob("*/xllamacpp/*.so"), *FROZEN.glob("*/libpython*")]
+    heavy = [*FROZEN.glob("*/xllamacpp/*.so"), *FROZEN.glob("*/zstandard/*.so"), *FROZEN.glob("*/libpython*")]
     run("strip", "--strip-debug", *heavy)
 
 if sys.platform == "darwin":

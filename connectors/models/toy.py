@@ -1,4 +1,4 @@
-"""A tiny model with random weights. It talks nonsense, but takes the runtime through all its steps."""
+"""Tiny models with random weights. They talk nonsense, but take the runtimes through all their steps."""
 
 import json
 import string
@@ -39,3 +39,30 @@ def write(folder: Path) -> Path:
     save_file(weights, folder / "model.safetensors")
     to_gguf(folder, folder / "toy.gguf")
     return folder / "toy.gguf"
+
+
+def write_encoder(folder: Path) -> Path:
+    """Like the models that sort and rank. It knows the words of one letter."""
+    config = {
+        "model_type": "bert", "hidden_size": _WIDTH, "num_hidden_layers": 1, "num_attention_heads": 1,
+        "layer_norm_eps": 1e-5,
+    }  # fmt: skip
+    pieces = ["<s>", "<unk>", "</s>", *(f"▁{letter}" for letter in string.ascii_lowercase)]
+    tokenizer = {
+        "model": {"vocab": [[piece, -1] for piece in pieces], "unk_id": 1},
+        "added_tokens": [{"id": 0}, {"id": 2}],
+        "normalizer": {"precompiled_charsmap": ""},
+    }
+    outputs = ["encoder.layer.0.attention.output", "encoder.layer.0.output"]
+    dense = [f"encoder.layer.0.attention.self.{part}" for part in ("query", "key", "value")]
+    dense += [f"{name}.dense" for name in (*outputs, "encoder.layer.0.intermediate")]
+    norms = [f"{name}.LayerNorm" for name in (*outputs, "embeddings")]
+    tables = [f"embeddings.{name}_embeddings" for name in ("word", "position", "token_type")]
+    shapes: dict[str, tuple[int, ...]] = {f"{name}.weight": (_WIDTH, _WIDTH) for name in dense + tables}
+    shapes |= {f"{name}.weight": (_WIDTH,) for name in norms}
+    shapes |= {f"{name}.bias": (_WIDTH,) for name in dense + norms}
+    random = np.random.default_rng(0)
+    weights = {name: random.random(shape, np.float32) for name, shape in shapes.items()}
+    texts = {"config": json.dumps(config), "tokenizer": json.dumps(tokenizer)}
+    save_file(weights, folder / "toy.safetensors", metadata=texts)
+    return folder / "toy.safetensors"

@@ -25,6 +25,8 @@ CHECKS = {
     "PDF reading": "pdf",
     "QR codes": "qr_code",
     "Scans": "scan",
+    "Backups": "backups",
+    "Sorting runtime": "sorting_runtime",
     "Model runtime": "model_runtime",
 }
 _PATIENCE_SECONDS = 180

@@ -241,12 +241,34 @@ def scan() -> str:
     return "the words in a picture were recognised"
 
 
+def backups() -> str:
+    from connectors.backup.key import Key, Sealer
+
+    sealer, sample = Sealer(Key.new()), _WORDS.encode()
+    _expect(sealer.open(sealer.seal(sample), len(sample)), sample)
+    return "a sample was compressed, encrypted and read back"
+
+
+def sorting_runtime() -> str:
+    import numpy as np
+
+    from connectors.models import bert, toy
+
+    with _scratch() as folder:
+        model = bert.Bert(toy.write_encoder(folder))
+        _expect(tokens := model.pieces("a b"), [3, 4])
+        _expect(bool(np.isfinite(model.read(tokens)).all()), True)
+    return "a tiny encoder was built and run"
+
+
 def model_runtime() -> str:
-    from connectors.models import chat, runtime, toy
+    from connectors.models import adapters, chat, runtime, toy
     from connectors.models.base import Turn
 
     with _scratch() as folder:
         runtime.complete(
             str(toy.write(folder)), (), "", 0, chat.request([Turn("user", "Hello")], 4, 0.0, (), None)
         )
-    return "a tiny model was converted, loaded and run"
+    if not (taught := [file.stem for file in adapters.shipped()]):
+        raise FileNotFoundError("the language model's adapters are missing")
+    return f"a tiny model was converted, loaded and run; the adapters are {', '.join(taught)}"

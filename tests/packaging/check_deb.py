@@ -1,6 +1,6 @@
 """Tries a .deb in a new Debian root that has no Python. Needs root, and takes some minutes.
 
-    sudo .venv/bin/python -m tests.packaging.check_deb dist/sayso_*.deb [--models ~/.cache/Sayso/models]
+    sudo .venv/bin/python -m tests.packaging.check_deb dist/sayso_*.deb [--over EARLIER.deb] [--models FOLDER]
 
 The screen, tray and keyring run outside that root, so that it holds only what the package asks for.
 """
@@ -21,10 +21,12 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.servers.desktop import Desktop
+from tests.support.bills import invoice_pdf
 from tests.support.commands import rows
 
-LARGEST = 200 * 10**6
+LARGEST = 250 * 10**6
 PATIENCE = 1800
+QUERY, NOTES = "from:ruth catalogue", "list arrived, thanks, will look at it"
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -71,8 +73,8 @@ class Demo:
         self.sayso = ["chroot", root.folder, "/usr/bin/env", f"PATH={PATH}", "sayso"]
         self.home = desktop.home / ".local/share/Sayso/demo"
 
-    def command(self, *arguments):
-        return rows(self.desktop.run([*self.sayso, "--demo", *arguments, "--json"], timeout=PATIENCE))
+    def command(self, *arguments, input=None):
+        return rows(self.desktop.run([*self.sayso, "--demo", *arguments, "--json"], input, PATIENCE))
 
     def start(self):
         self._tray = self.desktop.start([*self.sayso, "--demo"])
@@ -99,25 +101,46 @@ class Demo:
     def arrived(self):
         return [file.read_bytes() for file in (self.home / "post-office/arrived").glob("*.eml")]
 
-    def approve_a_reply(self):
-        """Puts off whatever comes before the first reply that has no warning, and approves that."""
+    def use_each_adapter(self):
+        """Returns the reply that was drafted."""
+        bill = self.desktop.home / "bill.pdf"
+        bill.write_bytes(invoice_pdf())
+        [read] = self.command("read", bill)
+        assert (read["bill"]["verdict"], read["bill"]["amount"]) == ("pay", "119.00"), read
+        [answer] = self.command("ask", "remind me tomorrow at 9 to call Ruth")
+        assert "call Ruth" in answer["answer"], answer
+        [mail] = self.command("search", QUERY, "--limit", "1")
+        [reply] = self.command("reply", mail["message_id"], "--say", NOTES)
+        assert NOTES not in reply["details"]["body"], reply
+        return reply
 
-        def is_ready(item):
-            return item["kind"] == "mail" and not item["warnings"]
-
-        self.wait_for(is_ready, "the model to draft a reply")
-        self.wait_for(lambda item: item["kind"] == "payment", "a bill to be read")
-        waiting = self.command("queue")
-        position, reply = next((n, item) for n, item in enumerate(waiting) if is_ready(item))
-        self.command("review")
+    def approve(self, reply):
+        """Finds its mail in the main window, and opens it from there."""
+        self.desktop.focus(self.desktop.wait_for_window(r"^Sayso \(demo\)$"))
+        self.desktop.key("ctrl+f")
+        self.desktop.type(QUERY)
+        for _ in range(2):
+            time.sleep(5)
+            self.desktop.key("Return")
         self.desktop.focus(self.desktop.wait_for_window("^Sayso: review"))
-        for _ in range(position):
-            time.sleep(3)
-            self.desktop.key("Escape")
-        time.sleep(5)
+        time.sleep(8)
         assert self.arrived() == []
         self.desktop.key("ctrl+Return")
         return self.wait_for(lambda item: item["id"] == reply["id"] and item["state"] == "done", "the send")
+
+
+def essentials(items):
+    return [(item["id"], item["state"], item.get("sha256")) for item in items]
+
+
+def fill_with_earlier(package, root, demo):
+    root.install(package)
+    demo.command("sync")
+    demo.command(
+        "propose", "mail", "--to", "maya@harbour.example", "--subject", "Proofs", input="Here they are."
+    )
+    demo.command("backup")
+    return essentials(demo.command("queue", "--all"))
 
 
 def as_next_version(package, scratch):
@@ -130,8 +153,16 @@ def as_next_version(package, scratch):
     return scratch / "next.deb"
 
 
-def check(package, root, desktop, scratch):
+def check(package, earlier, root, desktop, scratch):
+    demo = Demo(root, desktop)
+    before = fill_with_earlier(earlier, root, demo) if earlier else []
     root.install(package)
+    listed = run("dpkg-deb", "--contents", package).count("\n")
+    assert len(root.run("dpkg-query", "--listfiles", "sayso").splitlines()) == listed
+    if earlier:
+        assert before and essentials(demo.command("queue", "--all")) == before
+        assert demo.command("restore", "--to", desktop.home / "restored")[0]["files"]
+        passed("it replaces the earlier release, whose queue and backup open")
     assert not [*(root / "usr/bin").glob("python*"), *(root / "usr/lib").glob("*/libpython*")]
     passed("it installs, and the root still has no Python")
     root.run("sayso", "--self-test", user="nobody")
@@ -140,13 +171,15 @@ def check(package, root, desktop, scratch):
     # A network that inspects TLS names its authority this way.
     if authority := desktop.env.get("SSL_CERT_FILE"):
         desktop.env["SSL_CERT_FILE"] = str(shutil.copy(authority, desktop.folder))
-    demo = Demo(root, desktop)
     tested = desktop.run([*demo.sayso, "--self-test"], timeout=PATIENCE)
     assert tested.returncode == 0 and "\nnote " not in tested.stdout, tested.stdout + tested.stderr
     passed(f"the self-test passes on the desktop\n{tested.stdout}")
 
+    demo.command("sync")
+    reply = demo.use_each_adapter()
+    passed(f"the model reads a bill, follows a request and words a reply:\n{reply['details']['body']}")
     demo.start()
-    sent = demo.approve_a_reply()
+    sent = demo.approve(reply)
     assert [hashlib.sha256(mail).hexdigest() for mail in demo.arrived()] == [sent["sha256"]]
     demo.quit()
     passed(f"approved by Ctrl+Enter, and received once: {sent['summary']}")
@@ -175,6 +208,7 @@ def check(package, root, desktop, scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("package", type=Path)
+    parser.add_argument("--over", type=Path, help="the package of an earlier release, to install first")
     parser.add_argument("--models", type=Path, help="copy the models from here; otherwise Sayso fetches them")
     given = parser.parse_args()
     if os.geteuid() or not shutil.which("debootstrap"):
@@ -192,7 +226,7 @@ def main():
         desktop.env["XDG_CACHE_HOME"] = str(desktop.home / ".cache")
         if given.models:
             shutil.copytree(given.models, desktop.home / ".cache/Sayso/models")
-        check(given.package, root, desktop, scratch)
+        check(given.package, given.over, root, desktop, scratch)
 
 
 if __name__ == "__main__":
