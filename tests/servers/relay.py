@@ -49,9 +49,10 @@ class Relay:
                     _close(client)
                     continue
                 server = socket.create_connection((HOST, self._target_port))
-                self._links += [client, server]
+                for link in (client, server):  # before anything can close it, which would end this loop
+                    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._links.extend([client, server])
                 for ends in ((client, server, False), (server, client, True)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._copy, args=ends, daemon=True).start()
 
     def _copy(self, source, sink, from_server):
