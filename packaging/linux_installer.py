@@ -22,7 +22,7 @@ Version: {version}
 Architecture: {architecture}
 Maintainer: The Sayso project
 Installed-Size: {kilobytes}
-Depends: {libraries}, ca-certificates
+Depends: {libraries}, ca-certificates, tzdata
 Recommends: gnome-keyring | kwalletmanager | keepassxc, xdg-utils
 Section: mail
 Priority: optional
