@@ -183,7 +183,8 @@ def test_invitations_are_erased_with_their_account(office):
 def test_an_answer_given_after_a_restore_waits_until_the_mail_is_fetched_again(office):
     (item,) = deliver(office, google(office.address))
     assert call(office.core, "backup")[1] == []
-    assert call(office.core, "restore", "--to", target := office.core.home.with_name("restored"))[1] == []
+    target = office.core.home.with_name("restored")
+    assert call(office.core, "restore", "--to", target)[1] == []
     with closing(Core(target, office.core.secrets)) as restored:
         without_embedder(restored)
         restored.questions.answer(item.id, "ACCEPTED")
