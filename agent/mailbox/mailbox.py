@@ -26,6 +26,7 @@ from connectors.mail.message import Address, Mail
 _NEWEST_FIRST = col(StoredMail.date).desc()
 _PRESENT = text(PRESENT)
 _NOT_YET = ("That mail has not been fetched again yet.", "If Sayso is paused, choose Resume.")
+_WITH_IDS = select(StoredMail).where(text("id IN (SELECT value FROM json_each(:ids))"))
 _GONE = ("That mail is no longer in your mailbox.", "It may have been deleted elsewhere.")
 FORWARD = re.compile(r"\s*(fwd?|wg|tr|rv|enc|doorst|转发)\s?[:：]", re.I)
 
@@ -190,10 +191,7 @@ class Mailbox:
         """Best first. Knows "phrases", from:, to:, subject:, after:, before: and has:attachment."""
         with self._cache.read() as session:
             ids = find_ids(cast(sqlite3.Connection, session.connection().connection), query, limit)
-            found: dict[int, StoredMail] = {}
-            for start in range(0, len(ids), 10_000):  # SQLite limits the values in one statement
-                some = select(StoredMail).where(col(StoredMail.id).in_(ids[start : start + 10_000]))
-                found |= {mail.id: mail for mail in session.exec(some)}
+            found = {mail.id: mail for mail in session.exec(_WITH_IDS, params={"ids": json.dumps(ids)})}
         return [found[each] for each in ids]
 
     def _mails(self, *where: Any, order: Any = _NEWEST_FIRST, limit: int | None = None) -> list[StoredMail]:

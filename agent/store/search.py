@@ -3,9 +3,11 @@
 import re
 import sqlite3
 import unicodedata
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import groupby
 
 # Only this many matches are ranked, the newest, so a common word costs no more than a rare one.
 _CANDIDATES = 400
@@ -26,6 +28,7 @@ _UNSPACED = re.compile(
 _TERM = re.compile(r'(?:(from|to|subject|after|before|has):\s*)?(?:["“„]([^"“”]*)["“”]?|(\S+))', re.I)
 _UNFINISHED = re.compile(r"(?<!\S)(?:from|to|subject|after|before|has):\s*\Z", re.I)
 _COLUMNS = {"from": "sender", "to": "recipients", "subject": "subject"}
+_Pick = Callable[[sqlite3.Connection, str, list[str], int], list[int]]
 
 
 def fold(text: str) -> str:
@@ -57,19 +60,33 @@ def find_ids(connection: sqlite3.Connection, typed: str, limit: int) -> list[int
     if not query.phrases:
         sql = f"SELECT id FROM mail WHERE {where} AND {PRESENT} ORDER BY date DESC LIMIT ?"
         return [row[0] for row in connection.execute(sql, [*query.values, limit])] if query.conditions else []
+    matching = f"FROM search CROSS JOIN mail ON mail.id = search.rowid WHERE search MATCH ? AND {where}"
+    found: dict[int, None] = {}
+    for match, pick in _matches(query).items():
+        if len(found) < limit:
+            found |= dict.fromkeys(pick(connection, matching, [match, *query.values], limit))
+    return list(found)[:limit]
+
+
+def _newest(connection: sqlite3.Connection, matching: str, values: list[str], limit: int) -> list[int]:
+    """Ids rise only from day to day, so this reads on to the end of the day that fills the limit."""
+    sql = f"SELECT date, id {matching} AND {PRESENT} ORDER BY search.rowid DESC LIMIT ?"
+    rows: list[tuple[str, int]] = []
+    with closing(connection.execute(sql, [*values, max(limit, _CANDIDATES)])) as cursor:
+        for _, of_one_day in groupby(cursor, lambda row: row[1] // IDS_PER_DAY):
+            rows += of_one_day
+            if len(rows) >= limit:
+                break
+    return [mail_id for _, mail_id in sorted(rows, reverse=True)[:limit]]
+
+
+def _ranked(connection: sqlite3.Connection, matching: str, values: list[str], limit: int) -> list[int]:
     sql = f"""
         SELECT id FROM (
-            SELECT id, date, {{score}} AS score
-            FROM search CROSS JOIN mail ON mail.id = search.rowid
-            WHERE search MATCH ? AND {where} ORDER BY search.rowid DESC LIMIT ?
+            SELECT id, date, bm25(search, 6.0, 4.0, 2.0, 1.0) AS score {matching}
+            ORDER BY search.rowid DESC LIMIT ?
         ) AS mail WHERE {PRESENT} ORDER BY score, date DESC LIMIT ?"""
-    found: dict[int, None] = {}
-    for match, score in _matches(query).items():
-        if len(found) < limit:
-            values = [match, *query.values, max(limit, _CANDIDATES), limit]
-            rows = connection.execute(sql.format(score=score), values)
-            found |= dict.fromkeys(row[0] for row in rows)
-    return list(found)[:limit]
+    return [row[0] for row in connection.execute(sql, [*values, max(limit, _CANDIDATES), limit])]
 
 
 def file_phrases(typed: str) -> list[str]:
@@ -90,19 +107,19 @@ class _Query:
     ends_open: bool = False
 
 
-def _matches(query: _Query) -> dict[str, str]:
+def _matches(query: _Query) -> dict[str, _Pick]:
     """Full-text queries from the best kind of match down, each with how it is ranked.
 
     Each has candidates of its own, so many new mentions cannot crowd out an old subject or sender. Among
     mails with the same sender the newest is wanted, where BM25 would prefer the shortest.
     """
-    matches: dict[str, str] = {}
+    matches: dict[str, _Pick] = {}
     for ending in ("", " *") if query.ends_open else ("",):
-        for scope, score in (("{subject sender}: ", "0"), ("", "bm25(search, 6.0, 4.0, 2.0, 1.0)")):
+        for scope, pick in (("{subject sender}: ", _newest), ("", _ranked)):
             terms = [
                 f'{column}: "{words}"' if column else f'{scope}"{words}"' for column, words in query.phrases
             ]
-            matches.setdefault(" AND ".join(terms) + ending, score)
+            matches.setdefault(" AND ".join(terms) + ending, pick)
     return matches
 
 

@@ -70,7 +70,7 @@ def queries_for(core):
         "a common word": [word for word, count in counts.items() if count > len(mails) / 20],
         "a rare word": [word for word, count in counts.items() if count == 1],
         "two words": [" ".join(chance.sample(some, 2)) for some in words if len(some) > 1],
-        "a sender": [f"from:{sender}" for sender, _ in mails if re.fullmatch(r"\w[\w.]*@[\w.]+", sender)],
+        "a sender": [f"from:{sender}" for sender, _ in mails if re.fullmatch(r"(\w+[.@])+\w+", sender)],
     }
     return {kind: chance.choices(some, k=QUERIES_OF_A_KIND) for kind, some in kinds.items()}
 
