@@ -98,11 +98,11 @@ class ReviewDialog(QDialog):
             self.page.later()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """What is on its way out floats, over the foot of the source or in the corner, so nothing moves."""
+        """What is on its way out floats over the foot of a mail or in the corner, but never over a bill."""
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
             width, outgoing = int(self.width() * _OUTGOING_WIDTH), self.outgoing
             height = max(0, outgoing.heightForWidth(width)) if outgoing.has_news else 0
-            if self.page and self.page.has_source:
+            if self.page and self.page.is_beside_mail:
                 outgoing.setGeometry(theme.MARGIN, self.height() - height - _ABOVE_THE_BUTTONS, width, height)
             else:
                 outgoing.setGeometry(self.width() - width - theme.WIDE, theme.TIGHT, width, height)

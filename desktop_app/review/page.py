@@ -36,7 +36,7 @@ class Page(QWidget):
         self.busy = False
         self.left = False
         """The window has moved on, and the page only stands until the next is drawn."""
-        self.has_source = False
+        self.is_beside_mail = False
         self.item: str | None = None
         """The name of what it shows in the queue."""
         self.banner = Banner()
@@ -63,7 +63,8 @@ class Page(QWidget):
             titles.insertWidget(0, above := heading(verdict[0]))
             above.setProperty("role", verdict[1])
             self.headline.setFont(theme.font(theme.SUBTITLE))
-        self.area, self.has_source = scrolling(content, headline), bool(source)
+        self.area = scrolling(content, headline)
+        self.is_beside_mail = bool(source and source["type"] == "mail")
         sides = QSplitter(childrenCollapsible=False, handleWidth=12)
         if source and source["type"] == "mail":
             always = button(
@@ -77,7 +78,7 @@ class Page(QWidget):
             )
         sides.addWidget(card(self.area, *filter(None, [below])))
         # A bill's page has small print.
-        sides.setSizes([3800, 6200] if source and source["type"] == "mail" else [5200, 4800])
+        sides.setSizes([3800, 6200] if self.is_beside_mail else [5200, 4800])
         top = row(titles, self.position)
         top.setStretch(0, 1)
         top.setContentsMargins(theme.TIGHT, 0, theme.TIGHT, 0)

@@ -8,7 +8,7 @@ from agent.gate.audit import SAYSO
 from agent.store.tables import Question
 from desktop_app.review.page import Page
 from desktop_app.review.parts import ReviewParts
-from desktop_app.widgets.basic import Banner, Label, button, column, heading, line_edit, row
+from desktop_app.widgets.basic import Banner, Label, button, column, line_edit, row
 from desktop_app.widgets.text import full_time, menu_text, tooltip
 from desktop_app.widgets.text_box import TextBox
 
@@ -17,8 +17,7 @@ class QuestionPage(Page):
     def __init__(self, parts: ReviewParts, question: Question, typed: str = "") -> None:
         super().__init__(parts)
         self.question = question
-        asked = TextBox("The question", question.text)
-        asked.setFont(heading(scale=1.15).font())
+        asked = TextBox("The question", question.text, "letter")
         content = QWidget()
         layout = column(
             Banner(f"Asked by {question.asked_by}." if question.asked_by != SAYSO else ""), on=content
@@ -30,16 +29,13 @@ class QuestionPage(Page):
         )
         for number, choice in enumerate(choices, 1):
             keys = f"Ctrl+{number}" if number < 10 else ""
-            answer = self.key_button(
-                menu_text(choice["label"], 66), keys, partial(self._answer, choice["value"]), shown=False
-            )
-            answer.setStyleSheet("text-align: left; padding: 7px 12px;")
+            label = menu_text(choice["label"], 66 if question.context.get("source") else 110)
+            answer = self.key_button(label, keys, partial(self._answer, choice["value"]))
+            answer.setProperty("role", "framed")
             answer.setAccessibleName(choice["label"])
             answer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            line = row(answer, Label(answer.toolTip(), muted=True, wrap=False))
             answer.setToolTip(tooltip(choice["label"]))
-            line.setStretch(0, 1)
-            layout.addLayout(line)
+            layout.addWidget(answer)
         self.notes: QLineEdit = line_edit("Your answer", typed, secret=question.style == "secret")
         takes_text = question.style in ("text", "secret")
         if takes_text:
