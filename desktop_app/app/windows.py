@@ -157,7 +157,9 @@ class Windows(QObject):
         def load() -> None:
             for module in ("review.dialog", "pages.inbox", "shell.main_window"):
                 importlib.import_module(f"desktop_app.{module}")
-            self.core.overview.sections()  # its queries are compiled once
+            # Their queries are compiled at the first call.
+            self.core.overview.sections()
+            self.core.summaries.current()
             if actions := [item for item in waiting(self.core.database) if item.table == "action"]:
                 self.core.gate.review(actions[0].id)
 

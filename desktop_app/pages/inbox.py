@@ -31,6 +31,8 @@ from desktop_app.widgets.watcher import Watcher
 _TOPICS = {"mail", "accounts", "queue", "runs", "sorting", "inbox", "bills"}
 _NOTHING_FOUND = "search", "No mail found\nCheck the spelling, or try fewer words."
 _NO_ACCOUNT = "mail", "No mail yet\nIt is listed here once you add an account."
+_ROWS_FIRST_MS = 60
+"""Connecting to the server would hold up the first drawing of the rows."""
 _READ_AFTER_MS = 700
 """A mail that is only passed on the way to another stays unread."""
 
@@ -66,9 +68,7 @@ class InboxPage(QWidget):
         self._loader = watcher.watch(
             self, _TOPICS, lambda: listings.load(self._wanted), self._show, self.toast.error
         )
-        # These are asked of the server. Flags are in every folder, which is too slow to do for each new mail.
-        watcher.watch(self, {"seen", "mail"}, self._marking.unread, self._show_unread)
-        watcher.watch(self, {"flags"}, parts.mail_actions.flagged, self._show_flags)
+        self._watcher, self._flagged, self._asks_server = watcher, parts.mail_actions.flagged, False
         self._connect()
         self._bind_keys()
         self.setFocusProxy(self.list)
@@ -157,6 +157,7 @@ class InboxPage(QWidget):
     def _show(self, listing: Listing) -> None:
         before, wanted = self._listing.wanted, listing.wanted
         self._listing = listing
+        QTimer.singleShot(_ROWS_FIRST_MS, self, self._ask_server)
         if not self.commands.busy and not self._loader.is_loading:
             self._leaving.clear()
         if listing.sections:
@@ -172,6 +173,13 @@ class InboxPage(QWidget):
             if not self.list.choose(wanted.pinned):
                 self._beside.setCurrentIndex(1)
                 self.reader.read_file(wanted.pinned)
+
+    def _ask_server(self) -> None:
+        """Flags are in every folder, which is too slow to do for each new mail."""
+        if not self._asks_server:
+            self._asks_server = True
+            self._watcher.watch(self, {"seen", "mail"}, self._marking.unread, self._show_unread)
+            self._watcher.watch(self, {"flags"}, self._flagged, self._show_flags)
 
     def _fill(self, *, same_list: bool = True) -> None:
         listing = self._listing

@@ -95,6 +95,7 @@ def scrolling(app, page):
 def drawing(app, html):
     raw, body = html_mail(html), Body()
     prepared = prepare(parse(raw), raw)
+    gc.collect()  # or clearing away the earlier mails is charged to this one
     body.resize(640, 100)
     body.show()
     return timed(lambda: (body.display(prepared.short.html, prepared.pictures), app.processEvents()))
