@@ -31,6 +31,7 @@ from desktop_app.widgets.text import file_size
 from desktop_app.widgets.watcher import Watcher
 
 _MOST_SKIPPED = 5
+_NONE_YET = "No folders yet\nAdd the one with your price lists, contracts or bills."
 _ABOUT = (
     "Sayso reads these folders to find bills and to answer your questions. "
     "It deletes nothing in them without your say-so."
@@ -75,13 +76,7 @@ class FolderSettings(QWidget):
             self._shown = folders
             clear(self._cards)
             if not folders:
-                self._cards.addWidget(
-                    card(
-                        Emptiness(
-                            "folder", "No folders yet\nAdd the one with your price lists, contracts or bills."
-                        )
-                    )
-                )
+                self._cards.addWidget(card(Emptiness("folder", _NONE_YET)))
             for folder, is_there in folders:
                 self._cards.addWidget(self._card(folder, is_there))
 

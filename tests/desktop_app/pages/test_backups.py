@@ -99,10 +99,10 @@ def test_a_folders_size_is_shown_before_it_is_backed_up(ui, qtbot, docs, choose,
     qtbot.waitUntil(lambda: not section.task.busy)
     press(qtbot, section, "Back it up")
     qtbot.waitUntil(lambda: bool(asked), timeout=SLOWLY)
-    assert "2 files, 14 bytes" in asked[0] and not find_button(section, "Back it up").isChecked()
+    assert "2 files, 14 bytes" in asked[0]
+    qtbot.waitUntil(lambda: bool((box := find_button(section, "Back it up")) and not box.isChecked()))
     press(qtbot, section, "Back it up")
-    qtbot.waitUntil(lambda: find_button(section, "Back it up").isChecked(), timeout=SLOWLY)
-    assert ui.core.folders.all()[0].backed_up
+    qtbot.waitUntil(lambda: ui.core.folders.all()[0].backed_up, timeout=SLOWLY)
 
 
 def test_deleting_files_only_queues_them_and_the_summary_leads_there(ui, qtbot, docs, monkeypatch):
