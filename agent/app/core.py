@@ -103,6 +103,7 @@ from agent.tools.read_only_calls import ReadOnlyCalls
 from agent.tools.tool_list import ToolList
 from connectors.folders import private
 from connectors.models.embedding import Embedder
+from connectors.models.tagging import Tagger
 from connectors.secrets import Secrets
 
 
@@ -129,6 +130,7 @@ class Core:
         self.bills.reader.close()
         self._slow_bill_reader.close()
         self.embedder.close()
+        self.tagger.close()
         self.models.close()
         self.syncer.close()
         self.database.close()
@@ -150,7 +152,7 @@ class Core:
         self.syncer = Syncer(cache, self.accounts)
         self.originals = Originals(self.mailbox, self.home / "originals")
         self.models = Models(settings, self.secrets, lambda: self.policy.reason_to_wait())
-        self.embedder = Embedder()
+        self.embedder, self.tagger = Embedder(), Tagger()
 
         self.policy: Policy = Policy(database, settings, events, self.mailbox, self.originals)
         self.confidence = Confidence(database, events)
@@ -196,8 +198,8 @@ class Core:
         database, cache, settings, events = self.database, self.cache, self.settings, self.events
         lessons = Lessons(database, cache, self.mailbox, self.embedder, self.confidence)
         self.triage = Triage(
-            database, cache, events, self.accounts, self.mailbox, self.embedder, self.policy, self.confidence,
-            lessons, self.bills.owed_in,
+            database, cache, events, self.accounts, self.mailbox, self.tagger, self.embedder, self.policy,
+            self.confidence, lessons, self.bills.owed_in,
         )  # fmt: skip
         search_models = LibraryModels(settings, self.scheduler, self.embedder)
         self.library = Library(

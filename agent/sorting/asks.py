@@ -15,9 +15,12 @@ __all__ = ["AskKind", "Asked", "asks_by_model", "questions_in"]
 
 _MOST_ASKS = 12
 _LONGEST_BEFORE = 240
-# The chances from which a clause counts as asked, and a word as the beginning of another ask.
-_IS_ASKED, _IS_ASKED_IN_A_STATEMENT, _THE_ONLY_ASK = 0.5, 0.65, 0.1
-_BEGINS_ANEW, _BEGINS_AFTER_AND, _BEGINS_MIDWAY = 0.3, 0.4, 0.85
+# All in log-odds: what a word gains in a question, and what the words of an ask need on average.
+_IN_QUESTION, _IS_ASKED, _THE_ONLY_ASK = 0.5, 1.5, -2.5
+# The cost of beginning or ending an ask inside a sentence.
+_AT_A_CLAUSE, _MIDWAY = 1.0, 6.0
+# What a word needs to begin a further ask within the same stretch.
+_BEGINS_A_SENTENCE, _BEGINS_AT_AND, _BEGINS_MIDWAY = -1.0, 0.5, 3.0
 _AND = frozenset(["and", "und", "et", "y", "e"])
 _TOLD_IN_TWO = ("choice", "time", "open")
 _FEWEST_WORDS = 3
@@ -55,38 +58,73 @@ def asks_by_model(text: str, sheets: list[Sheet], tagged: list[Tagged]) -> list[
         for row in page.words[sheet.first : sheet.first + len(sheet.spans)]
     ]
     words = [
-        word._replace(inside=_chance(row[INSIDE]), begins=_chance(row[BEGINS]), kinds=row[FIRST_KIND:])
+        word._replace(inside=row[INSIDE], begins=row[BEGINS], kinds=row[FIRST_KIND:])
         for word, row in zip(_words(text, sheets), scores, strict=False)
     ]
-    chances = {clause: fmean(words[n].inside for n in clause) for clause in _clauses(words)}
-    best = max(chances.values(), default=0)
+    parts = {part: _evidence(words[part.start : part.stop]) for part in _parts(words, 0)}
+    parts = parts or {
+        part: _evidence(words[part.start : part.stop]) for part in _parts(words, -_THE_ONLY_ASK)
+    }
+    needed = min(_IS_ASKED, max(parts.values(), default=0))
     found: list[range] = []
-    for clause, chance in chances.items():
-        needed = _IS_ASKED if words[clause.start].in_question else _IS_ASKED_IN_A_STATEMENT
-        if chance < min(needed, max(best, _THE_ONLY_ASK)):
-            continue
-        if found and found[-1].stop == clause.start and _goes_on(words, found[-1], clause):
-            found[-1] = range(found[-1].start, clause.stop)
+    for part in (part for part, evidence in parts.items() if evidence >= needed):
+        if found and _is_one_ask(words, found[-1], part):
+            found[-1] = range(found[-1].start, part.stop)
         else:
-            found.append(clause)
+            found.append(part)
     return _quoted(text, words, [(part, _kind(words, part)) for part in found])
 
 
-def _goes_on(words: list[_Word], ask: range, clause: range) -> bool:
-    """Whether a clause belongs to the ask that ends just before it."""
-    last, first = words[ask[-1]], words[clause.start]
-    if first.opens_sentence:
-        # "I can do Monday or Friday. Which suits you?" is one ask.
-        kind = _kind(words, ask)
-        explains = (
-            kind in _TOLD_IN_TWO and kind == _kind(words, clause) and last.in_question != first.in_question
-        )
-        return explains or first.begins < _BEGINS_ANEW
-    if len(ask) < _FEWEST_WORDS:
-        return True
-    if last.text.lower() in _AND or first.text.lower() in _AND:
-        return max(word.begins for word in words[clause.start : clause.stop][:2]) < _BEGINS_AFTER_AND
-    return first.begins < _BEGINS_MIDWAY
+def _evidence(words: list[_Word]) -> float:
+    return fmean(word.inside + _IN_QUESTION * word.in_question for word in words)
+
+
+def _parts(words: list[_Word], leaning: float) -> Iterator[range]:
+    """The stretches that ask, cut where a further ask begins."""
+    for stretch in _stretches(words, leaning):
+        start = stretch.start
+        for n in stretch[1:]:
+            is_room = words[n].opens_sentence or (n - start >= _FEWEST_WORDS and n + 1 < stretch.stop)
+            if is_room and words[n].begins > _needed_to_begin(words, n):
+                yield range(start, n)
+                start = n
+        yield range(start, stretch.stop)
+
+
+def _stretches(words: list[_Word], leaning: float) -> list[range]:
+    """Viterbi's search: the best reading that ends outside an ask, and inside one, each with its borders."""
+    outside: tuple[float, tuple[int, ...]] = (0, ())
+    inside: tuple[float, tuple[int, ...]] = (-math.inf, ())
+    for n, word in enumerate(words):
+        ended, begun = ((score - _border(words, n), (*borders, n)) for score, borders in (inside, outside))
+        outside, (score, borders) = max(outside, ended), max(inside, begun)
+        inside = score + _evidence([word]) + leaning, borders
+    borders = (*max(outside, inside)[1], len(words))
+    return list(map(range, borders[::2], borders[1::2]))
+
+
+def _border(words: list[_Word], n: int) -> float:
+    if words[n].opens_sentence:
+        return 0
+    return _AT_A_CLAUSE if words[n - 1].text.endswith(_CLAUSE_END) or _is_at_and(words, n) else _MIDWAY
+
+
+def _needed_to_begin(words: list[_Word], n: int) -> float:
+    if words[n].opens_sentence:
+        return _BEGINS_A_SENTENCE
+    return _BEGINS_AT_AND if _is_at_and(words, n) else _BEGINS_MIDWAY
+
+
+def _is_at_and(words: list[_Word], n: int) -> bool:
+    return words[n - 1].text.lower() in _AND or words[n].text.lower() in _AND
+
+
+def _is_one_ask(words: list[_Word], first: range, second: range) -> bool:
+    """Like "I can do Monday or Friday. Which suits you?"."""
+    kind, opening = _kind(words, first), words[second.start]
+    follows = first.stop == second.start and opening.opens_sentence
+    explains = not (words[first[-1]].in_question and opening.in_question)
+    return follows and explains and kind in _TOLD_IN_TWO and kind == _kind(words, second)
 
 
 def questions_in(text: str, sheets: list[Sheet]) -> list[Asked]:
@@ -94,10 +132,6 @@ def questions_in(text: str, sheets: list[Sheet]) -> list[Asked]:
     words = _words(text, sheets)
     sentences = _cut([word.opens_sentence for word in words])
     return _quoted(text, words, [(one, "open") for one in sentences if words[one[0]].in_question])
-
-
-def _chance(log_odds: float) -> float:
-    return 0.5 + math.tanh(log_odds / 2) / 2
 
 
 def _words(text: str, sheets: list[Sheet]) -> list[_Word]:
@@ -111,21 +145,6 @@ def _words(text: str, sheets: list[Sheet]) -> list[_Word]:
 def _cut(opens: list[bool]) -> Iterator[range]:
     starts = [n for n, one in enumerate(opens) if one]
     return map(range, starts, [*starts[1:], len(opens)])
-
-
-def _clauses(words: list[_Word]) -> Iterator[range]:
-    return _cut(
-        [
-            word.opens_sentence
-            or words[n - 1].text.endswith(_CLAUSE_END)
-            or (word.inside > _IS_ASKED and word.begins > _needed_to_begin(words[n - 1]))
-            for n, word in enumerate(words)
-        ]
-    )
-
-
-def _needed_to_begin(before: _Word) -> float:
-    return _BEGINS_AFTER_AND if before.text.lower() in _AND else _BEGINS_MIDWAY
 
 
 def _kind(words: list[_Word], part: range) -> AskKind:

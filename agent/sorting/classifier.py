@@ -42,7 +42,7 @@ _AWAY = re.compile(
     r"out of (?:the )?office|auto\w*[- ]?(?:reply|response|antwort)|automatische antwort|abwesen", re.I
 )
 # A mail is raised when its chance of needing an answer or a payment is above this.
-_WORTH_RAISING = 0.35
+_WORTH_RAISING = 0.27
 _SURE = 0.97
 _NEVER_RULED_OUT = 0.01  # or no lesson could move a mail that the model is sure of
 _LONGEST_QUOTE = 140

@@ -13,17 +13,16 @@ from agent.sorting.asks import Asked, asks_by_model, questions_in
 from agent.sorting.kinds import MAIL_KINDS
 from agent.sorting.pages import Mark, Owner, Sheet, sheets
 from connectors.mail.message import Address, Mail
-from connectors.models.embedding import Embedder
-from connectors.models.tagging import Tagged
+from connectors.models.tagging import Tagged, Tagger
 
 TAUGHT = Path(resources.__file__).with_name("triage") / "sorter.safetensors"
 # The model was taught on the first page of each mail, so a later page must be plain to count.
 _PLAINLY = 0.8
 # How much each opinion counts, and a constant for each kind. Fitted on the tuning sets.
-_ENCODER, _TERMS = 0.53, 0.39
-_CONSTANTS = (-0.47, 0.0, -0.7, -0.27, 0.3, 0.44, 0.38, 0.22)
+_ENCODER, _TERMS = 0.55, 0.35
+_CONSTANTS = (-0.4, -0.09, -0.17, -0.42, 0.2, 0.23, 0.71, -0.05)
 # Both opinions heed a question too much, and too little that it does not name the person.
-_ASKS_SOMEBODY_ELSE: dict[int, float] = {Mark.IN_CC: -1.0, Mark.GREETS_OTHER: -1.5}
+_ASKS_SOMEBODY_ELSE: dict[int, float] = {Mark.IN_CC: -1.5, Mark.GREETS_OTHER: -1.5}
 
 
 @dataclass(frozen=True)
@@ -35,17 +34,17 @@ class Reading:
 
 
 class MailReader:
-    def __init__(self, accounts: Accounts, mailbox: Mailbox, embedder: Embedder) -> None:
+    def __init__(self, accounts: Accounts, mailbox: Mailbox, tagger: Tagger) -> None:
         self._accounts = accounts
         self._mailbox = mailbox
-        self._embedder = embedder
+        self._tagger = tagger
 
     def by_model(self, mail: Mail, cancel: threading.Event | None = None, *, whole: bool = False) -> Reading:
         """Unless `whole`, it stops after the first page of a mail that cannot be for an answer."""
         pages = self._sheets(mail)
-        tagged = self._embedder.tag(TAUGHT, [pages[0].page], cancel)
+        tagged = self._tagger.tag(TAUGHT, [pages[0].page], cancel)
         if pages[1:] and (whole or _may_ask_later(mail, pages[0], tagged[0])):
-            tagged += self._embedder.tag(TAUGHT, [one.page for one in pages[1:]], cancel)
+            tagged += self._tagger.tag(TAUGHT, [one.page for one in pages[1:]], cancel)
         return reading_of(mail, pages, tagged)
 
     def by_code(self, mail: Mail) -> Reading:

@@ -30,6 +30,7 @@ from connectors.child import ChildFailed
 from connectors.errors import Cancelled, SaysoError, Unavailable
 from connectors.mail.message import Mail
 from connectors.models.embedding import Embedder
+from connectors.models.tagging import Tagger
 from connectors.progress import Progress
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,7 @@ class Triage:
         events: Events,
         accounts: Accounts,
         mailbox: Mailbox,
+        tagger: Tagger,
         embedder: Embedder,
         policy: Policy,
         confidence: Confidence,
@@ -62,18 +64,19 @@ class Triage:
         self._events = events
         self._accounts = accounts
         self._mailbox = mailbox
+        self._tagger = tagger
         self._embedder = embedder
         self._policy = policy
         self._confidence = confidence
         self._lessons = lessons
         self._owed_in = owed_in
-        self._reader = MailReader(accounts, mailbox, embedder)
+        self._reader = MailReader(accounts, mailbox, tagger)
         self._failed_at: datetime | None = None
         self._downloading = False
 
     def sort(self, mail: Mail, progress: Progress) -> Sorting:
-        """Stores nothing. Downloads the embedder if it is missing, and does without if it cannot."""
-        if not self._embedder.ready() and not self._failed_lately():
+        """Stores nothing. Downloads the model if it is missing, and does without if it cannot."""
+        if not self._tagger.ready() and not self._failed_lately():
             try:
                 self._download_model(progress)
             except Cancelled:
@@ -122,11 +125,11 @@ class Triage:
         return mail
 
     def _download_model(self, progress: Progress) -> None:
-        if self._embedder.ready():
+        if self._tagger.ready():
             return
         self._downloading = True
         try:
-            self._embedder.ensure(progress)
+            self._tagger.ensure(progress)
             self._failed_at = None
         except Cancelled:
             raise
@@ -140,10 +143,11 @@ class Triage:
     def prepare(self, progress: Progress) -> str:
         if not self._accounts.all():
             return ""
-        was_ready = self._embedder.ready()
+        was_ready = self._tagger.ready()
         self._download_model(progress)
         self._lessons.gather()
-        if not self._embedder.ready():
+        self._embedder.ensure(progress)  # only lessons need it, so sorting does not wait for it
+        if not (self._tagger.ready() and self._embedder.ready()):
             return ""
         self._lessons.study(self._reader, progress)
         return "" if was_ready else "Downloaded the sorting model."
@@ -171,20 +175,20 @@ class Triage:
         return False
 
     def _is_outdated(self, row: SortedMail, owed: bool | None) -> bool:
-        """A scanned bill is read later than its mail, and the embedder may arrive later still."""
+        """A scanned bill is read later than its mail, and the model may arrive later still."""
         if row.by == "person" or row.judged:
             return False
         return row.reason != OWED.reason if owed else row.by == "code" and self._model_works()
 
     def _model_works(self) -> bool:
-        return not self._failed_lately() and self._embedder.ready()
+        return not self._failed_lately() and self._tagger.ready()
 
     def _failed_lately(self) -> bool:
         return self._failed_at is not None and clock.now() - self._failed_at < _RETRY_MODEL_AFTER
 
     def _catch_up(self) -> Experience:
         self._lessons.gather()
-        if self._model_works():
+        if self._model_works() and self._embedder.ready():
             with suppress(SaysoError):
                 self._lessons.study(self._reader, Progress(), _STUDIED_BEFORE_SORTING)
         return self._lessons.experience()
@@ -209,7 +213,7 @@ class Triage:
         if settled := settled_by_code(mail, owed):
             return settled, "model"  # which means that it is not looked at again
         reading, meaning = self._read(mail, cancel), None
-        if reading.kinds and experience.knows_meanings:
+        if reading.kinds and experience.knows_meanings and self._embedder.ready():
             with self._noting_failure():
                 meaning = self._lessons.meaning(mail, cancel)
         context = Context(

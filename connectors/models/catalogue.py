@@ -82,6 +82,11 @@ def listed_embedder() -> Listed:
 
 
 @functools.cache
+def listed_tagger() -> Listed:
+    return _listed(_catalogue()["tagger"])
+
+
+@functools.cache
 def listed_reranker() -> Listed:
     return _listed(_catalogue()["reranker"])
 

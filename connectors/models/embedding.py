@@ -5,7 +5,6 @@ import operator
 import threading
 from collections.abc import Callable, Sequence
 from heapq import nlargest
-from pathlib import Path
 
 from connectors.child import Child
 from connectors.errors import Unavailable
@@ -13,7 +12,6 @@ from connectors.idle_child import IdleChild
 from connectors.models.catalogue import listed_embedder
 from connectors.models.fetch import fetch
 from connectors.models.hosted import IDLE_SECONDS
-from connectors.models.tagging import Page, Tagged
 from connectors.progress import Progress
 
 _TEXTS_AT_ONCE = 32
@@ -27,7 +25,7 @@ _dot: Callable[[Sequence[float], Sequence[float]], float] = getattr(
 
 class Embedder(IdleChild):
     def __init__(self, idle_seconds: float = IDLE_SECONDS) -> None:
-        super().__init__(Child("sorting model", low_priority=True), idle_seconds)
+        super().__init__(Child("search model", low_priority=True), idle_seconds)
 
     def ready(self) -> bool:
         return listed_embedder().path.exists()
@@ -50,17 +48,10 @@ class Embedder(IdleChild):
                 vectors += child.call(function, path, some, timeout=_SILENCE_SECONDS, cancel=cancel)
         return vectors
 
-    def tag(self, taught: Path, pages: list[Page], cancel: threading.Event | None = None) -> list[Tagged]:
-        """Reads each page with the weights that teaching has saved in the file `taught`."""
-        self._require()
-        with self._using(cancel) as child:
-            function, path = "connectors.models.tagging_runtime:tag", listed_embedder().path
-            return list(child.call(function, path, taught, pages, timeout=_SILENCE_SECONDS, cancel=cancel))
-
     def _require(self) -> None:
         if not self.ready():
             raise Unavailable(
-                "The sorting model has not been downloaded yet.",
+                "The search model has not been downloaded yet.",
                 "Sayso fetches it by itself once it has an account and a connection.",
             )
 

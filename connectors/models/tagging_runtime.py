@@ -1,4 +1,4 @@
-"""The encoder with what it was taught. Runs in the embedder's child process."""
+"""The encoder with what it was taught. Runs in a child process; `Tagger` is the other end."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -68,7 +68,7 @@ def _fill_from_mail(call: Call, file: File, row: dict[str, Any]) -> None:
     if call.arguments.triage:
         sorting = core.triage.sort(mail, call.progress)
         row |= {"triage": sorting.label, "confidence": round(sorting.confidence, 3), "why": sorting.reason}
-        if not core.embedder.ready():
+        if not core.tagger.ready():
             call.note(f"{row['file']}: sorted without the sorting model, which could not be downloaded.")
 
 

@@ -37,7 +37,7 @@ def main():
     whole = with_kinds = all_wanted = all_found = all_matched = right_kinds = 0
     with tempfile.TemporaryDirectory() as home:
         core = Core(Path(home), Secrets(use_keyring=False))
-        core.embedder.ensure(Progress())
+        core.tagger.ensure(Progress())
         for case in map(json.loads, lines):
             to = f"{case['owner']} <me@own.example>"
             mail = parse(letter(to, case["text"], subject=case["subject"], sender=case["from"]))

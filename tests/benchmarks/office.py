@@ -24,4 +24,5 @@ def new_office(name="Robin Vale", address="robin@vale.example"):
         servers = {"imap": (HOST, dovecot.tls_port), "smtp": (HOST, smtp.starttls_port)}
         account = core.accounts.add(user.address, PASSWORD, name=name, ca_pem=dovecot.ca_pem, **servers)
         core.embedder.ensure(Progress())
+        core.tagger.ensure(Progress())
         yield Office(core, dovecot, smtp, user, account)

@@ -1,17 +1,26 @@
-"""The `core` fixture has no embedder, whatever the cache holds. A test that needs it asks for it."""
+"""The `core` fixture has no encoder, whatever the cache holds. A test that needs one asks for it."""
 
 from connectors.progress import Progress
 
 
 def without_embedder(core):
-    core.embedder.ready = lambda: False
-    core.embedder.ensure = lambda progress: None
+    """Nor the sorting model."""
+    for model in (core.embedder, core.tagger):
+        model.ready = lambda: False
+        model.ensure = lambda progress: None
 
 
 def with_embedder(core):
     """The real one, downloaded on first use. Mark the test with `pytest.mark.model`."""
-    embedder = core.embedder
+    return _real(core.embedder)
+
+
+def with_tagger(core):
+    return _real(core.tagger)
+
+
+def _real(model):
     for name in ("ready", "ensure"):
-        vars(embedder).pop(name, None)
-    embedder.ensure(Progress())
-    return embedder
+        vars(model).pop(name, None)
+    model.ensure(Progress())
+    return model

@@ -37,6 +37,7 @@ def own_office():
             )
             core.models.ensure(Progress())
             core.embedder.ensure(Progress())
+            core.tagger.ensure(Progress())
             yield Office(core, dovecot, smtp, user, account)
         finally:
             core.close()

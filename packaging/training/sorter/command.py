@@ -8,7 +8,7 @@ import torch
 
 from agent.sorting.reading import TAUGHT
 from connectors.models.bert import Bert
-from connectors.models.catalogue import listed_embedder
+from connectors.models.catalogue import listed_tagger
 from connectors.models.fetch import fetch
 from connectors.progress import Progress
 from training.sorter import examples, term_table
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=TAUGHT)
     given = parser.parse_args()
     torch.manual_seed(0)
-    path = fetch(listed_embedder(), Progress())
+    path = fetch(listed_tagger(), Progress())
     encoder, network, made_from = Bert(path), Network(path), examples.fingerprint()
     taught, _ = examples.split(examples.office_mail(given.corpus))
     real, lines = [lesson_of(one, encoder) for one in taught], list(examples.invented_lines())
@@ -34,5 +34,6 @@ def main() -> None:
 
     train(network, lessons_for, given.rounds, given.checkpoint)
     network.save(given.out, made_from)
-    table = term_table.fitted(taught + examples.invented_mail(lines, random.Random(0)))
+    invented = examples.invented_mail(lines + examples.without_asks(lines), random.Random(0))
+    table = term_table.fitted(taught + invented)
     given.out.with_name("terms.bin").write_bytes(table)

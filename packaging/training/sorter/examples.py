@@ -20,7 +20,7 @@ FOLDER = Path(__file__).with_name("mails")
 _KIND_OF_LETTER = dict(zip("yctfdao", ASK_KINDS, strict=True))
 _MARKED = re.compile(r"\{([yctfdao]):([^{}]*)\}")
 _ENGLISH = re.compile(r"\b(?:the|you|and|is|to|for|it)\b", re.I)
-_LONGEST_SENTENCE = 400
+_LONGEST_SENTENCE, _FEWEST_WORDS = 400, 12
 _AND = {"en": "and", "de": "und", "fr": "et", "es": "y", "it": "e", "pt": "e", "nl": "en"}
 _WANTING = ("reply", "asks")
 
@@ -126,7 +126,8 @@ def invented_mail(lines: list[Invented], chance: random.Random) -> list[Example]
         language: [m for one in lines if one.language == language for m in _MARKED.finditer(one.text)]
         for language in questions
     }
-    varied = [_varied(line, asks[line.language], chance) for line in lines if _MARKED.search(line.text)]
+    marked = [line for line in lines if _MARKED.search(line.text)]
+    varied = [_varied(line, asks[line.language], chance) for line in chance.sample(marked, len(marked) // 5)]
     examples = []
     for line in lines + varied:
         if line.label in (*_WANTING, "read", "informs") and chance.random() < 0.2:
@@ -151,6 +152,17 @@ def _varied(line: Invented, asks: list[re.Match[str]], chance: random.Random) ->
     if chance.random() < 0.12:
         text = re.sub(r"[?¿]", chance.choice(["", "."]), text.lower())
     return line._replace(text=text)
+
+
+def without_asks(lines: list[Invented]) -> list[Invented]:
+    """Twins that lack each sentence with an ask. They show that the chat around an ask is no sign of one."""
+    twins = []
+    for line in lines:
+        sentences = re.split(r"(?<=[.?!/]) ", _MARKED.sub(lambda ask: "\0" + ask[2][-1], line.text))
+        rest = " ".join(one for one in sentences if "\0" not in one)
+        if rest != line.text and len(rest.split()) >= _FEWEST_WORDS:
+            twins.append(line._replace(label="informs", text=rest))
+    return twins
 
 
 def _first(change: Callable[[str], str], words: str) -> str:

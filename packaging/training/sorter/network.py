@@ -10,10 +10,11 @@ from torch.nn import functional
 
 from agent.sorting.kinds import ASK_KINDS, FIRST_KIND, MAIL_KINDS
 from agent.sorting.pages import Mark
+from training.frozen import Frozen
 
-# The last two of the twelve layers keep the topic and drop the tone, which tells a request from a report.
-_LAYERS = 10
-_RANK, _WIDTH, _HEADS = 16, 384, 12
+# Of twelve. Each further one makes teaching and sorting an eighth slower.
+_LAYERS = 8
+_RANK, _WIDTH, _HEADS, _FIRST_POSITION = 16, 768, 12, 2
 _DENSE = ("attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense",
           "intermediate.dense", "output.dense")  # fmt: skip
 _MARK_SCALE = 0.3
@@ -33,8 +34,12 @@ class Network(nn.Module):
             "head.weight": torch.randn(2 * kinds + FIRST_KIND + len(ASK_KINDS), _WIDTH) * 0.02,
             "head.bias": torch.zeros(2 * kinds + FIRST_KIND + len(ASK_KINDS)),
         }
+        self._frozen: dict[str, Frozen] = {}
         for name in (f"encoder.layer.{number}.{part}" for number in range(_LAYERS) for part in _DENSE):
             rows, columns = self._fixed[f"{name}.weight"].shape
+            published = nn.Linear(columns, rows, device="meta")
+            published.weight = nn.Parameter(self._fixed[f"{name}.weight"])
+            self._frozen[name] = Frozen(published)
             self.taught[f"{name}.down"] = torch.randn(_RANK, columns) / math.sqrt(columns)
             self.taught[f"{name}.up"] = torch.zeros(rows, _RANK)
         for one in self.taught.values():
@@ -44,7 +49,7 @@ class Network(nn.Module):
         """Scores for each mail and for each token. `present` is false where a text was padded."""
         x = (
             self._fixed["embeddings.word_embeddings.weight"][ids].float()
-            + self._fixed["embeddings.position_embeddings.weight"][: ids.shape[1]]
+            + self._fixed["embeddings.position_embeddings.weight"][_FIRST_POSITION:][: ids.shape[1]]
             + self._fixed["embeddings.token_type_embeddings.weight"][0]
         )
         x = self._normalised("embeddings", x.bfloat16())
@@ -75,8 +80,8 @@ class Network(nn.Module):
 
     def _dense(self, name: str, x: Tensor) -> Tensor:
         down, up = self.taught[f"{name}.down"].bfloat16(), self.taught[f"{name}.up"].bfloat16()
-        y = functional.linear(x, self._fixed[f"{name}.weight"], self._fixed[f"{name}.bias"])
-        return y + functional.linear(functional.linear(x, down), up)
+        y: Tensor = self._frozen[name](x)
+        return y + functional.linear(functional.linear(x, down), up, self._fixed[f"{name}.bias"])
 
     def _normalised(self, name: str, x: Tensor) -> Tensor:
         weight, bias = self._fixed[f"{name}.LayerNorm.weight"], self._fixed[f"{name}.LayerNorm.bias"]

@@ -18,12 +18,13 @@ from connectors.models.tagging_runtime import tokens_of
 from training.sorter.examples import Example
 from training.sorter.network import Network
 
-_RATE, _WARM_UP = 1.5e-3, 0.05
-_TOKENS_IN_A_BATCH, _MAILS_IN_A_BATCH, _LONGEST = 1600, 24, 300
+_RATE, _WARM_UP = 8e-4, 0.04
+_TOKENS_IN_A_BATCH, _MAILS_IN_A_BATCH, _LONGEST = 1100, 16, 300
 _BETTER_LABEL = 0.65
+_RAISED = [label in ("reply", "pay") for label in MAIL_KINDS.values()]
 _UNKNOWN_TOKEN, _HIDDEN_SHARE = 3, 0.04
 # Most mail is plainly not for an answer. What the network has mastered it sees again only now and then.
-_MASTERED, _SEEN_AGAIN = 0.12, 0.35
+_MASTERED, _SEEN_AGAIN, _SEEN_FIRST = 0.15, 0.2, 0.5
 
 
 class Lesson(NamedTuple):
@@ -97,9 +98,19 @@ def errors(network: Network, lessons: list[Lesson]) -> Tensor:
     size = together.sum(2)
     pooled = together @ tokens[..., FIRST_KIND:] / size[..., None]
     kind = functional.cross_entropy(pooled.mT, batch.kinds.clamp(min=0), reduction="none")
-    within = (begins / 4 + 0.6 * kind / size) * inside * batch.tagged
+    within = (begins / 4 + kind / size) * inside * batch.tagged
     tags = where.sum(1) / 10 + within.sum(1)
-    return tags + label_errors(whole, batch.fitting, batch.shares)
+    # Nothing meets both of two labels, and such a mail would never count as mastered.
+    has_two = (batch.fitting[:, 0] != batch.fitting[:, 1]).any(1)
+    least = has_two * torch.special.entr(batch.shares).sum(1)
+    return tags + label_errors(whole, batch.fitting, batch.shares) - least
+
+
+def _urgency(lesson: Lesson, last_error: float | None) -> float:
+    """Its chance to be part of a round."""
+    if last_error is None:
+        return 1 if lesson.fitting[:, _RAISED].any() else _SEEN_FIRST
+    return 1 if last_error > _MASTERED else _SEEN_AGAIN
 
 
 def _batches(numbers: list[int], lessons: list[Lesson], chance: random.Random) -> list[list[int]]:
@@ -117,7 +128,7 @@ def _batches(numbers: list[int], lessons: list[Lesson], chance: random.Random) -
 def train(
     network: Network, lessons_for: Callable[[random.Random], list[Lesson]], rounds: int, checkpoint: Path
 ) -> None:
-    """Goes on from the checkpoint, which it writes after each round."""
+    """Goes on from the checkpoint, which it writes after each round. A lesson is known by its place."""
     weights = list(network.taught.values())
     optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
     first, last_error = 0, dict[int, float]()
@@ -130,11 +141,7 @@ def train(
         chance = random.Random(round_)
         torch.manual_seed(round_)
         lessons = lessons_for(chance)
-        due = [
-            n
-            for n in range(len(lessons))
-            if last_error.get(n, 1) > _MASTERED or chance.random() < _SEEN_AGAIN
-        ]
+        due = [n for n, one in enumerate(lessons) if chance.random() < _urgency(one, last_error.get(n))]
         batches = _batches(due, lessons, chance)
         for step, numbers in enumerate(batches):
             done = (round_ + (step + 1) / len(batches)) / rounds

@@ -81,3 +81,16 @@ def test_scores_for_words_become_whole_clauses():
         ("What does it cost", "fact"),
         ("can you start in May?", "yes_no"),
     ]
+
+
+def test_a_long_reason_after_an_ask_neither_hides_it_nor_joins_it():
+    text = "Is it dry? Send me the width as I have lost the note that you gave me last week."
+    mail = parse(letter(ME, text))
+    [sheet] = sheets(mail, OWNER)
+    asking = text.split()[:7]
+    rows = [
+        [4 if 0 <= n < len(asking) else -2, 5 if n in (0, 3) else -5] + [0] * len(ASK_KINDS)
+        for n in range(-sheet.first, len(sheet.page.words) - sheet.first)
+    ]
+    found = asks_by_model(mail.new_text, [sheet], [Tagged([], rows)])
+    assert [ask.text for ask in found] == ["Is it dry?", "Send me the width"]

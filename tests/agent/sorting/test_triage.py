@@ -14,7 +14,7 @@ from connectors.mail.parse import parse
 from connectors.progress import Progress
 from tests.support.commands import call
 from tests.support.mail import SENDER, letter
-from tests.support.triage import with_embedder
+from tests.support.triage import with_embedder, with_tagger
 
 LIST = {"List_Unsubscribe": "<https://lists.example/leave>"}
 OFFER = "Everything is 30% off until Sunday. Shop now at https://shop.example\n\nUnsubscribe"
@@ -94,7 +94,7 @@ def test_while_the_model_downloads_only_new_mail_is_sorted(office):
         sorted_meanwhile.extend(mail.subject for mail, _ in office.core.triage.since(week_ago))
         raise Unavailable("The hub could not be reached.")
 
-    week_ago, office.core.embedder.ensure = clock.now() - timedelta(days=7), download
+    week_ago, office.core.tagger.ensure = clock.now() - timedelta(days=7), download
     with pytest.raises(Unavailable):
         office.core.triage.prepare(Progress())
     office.work()
@@ -131,7 +131,7 @@ def test_a_hub_that_cannot_be_reached_does_not_hold_up_the_mail(office, tmp_path
     def refuse(progress):
         raise Unavailable("The hub could not be reached.")
 
-    office.core.embedder.ensure = refuse
+    office.core.tagger.ensure = refuse
     office.core.passes.run_all(Progress())
     assert arrives(office, "Can we meet on Thursday?", "Meeting").label == "reply"
     (tmp_path / "a.eml").write_bytes(letter(office.address, "Can we meet on Thursday?"))
@@ -144,15 +144,15 @@ def test_a_model_that_fails_is_done_without(office):
     def crash(*_):
         raise SaysoError("The sorting model stopped.")
 
-    office.core.embedder.ready = lambda: True
-    office.core.embedder.tag = crash
+    office.core.tagger.ready = lambda: True
+    office.core.tagger.tag = crash
     assert arrives(office, OFFER, "Sale", **LIST).label == "skip"
 
 
 @pytest.mark.model
 def test_mail_is_looked_at_again_once_the_model_is_there(office):
     assert arrives(office, PITCH, "Quick question").label == "reply"
-    with_embedder(office.core)
+    with_tagger(office.core)
     assert office.work() == []
     assert office.core.triage.sorting_of(key_of(office, "Quick question")).label == "skip"
     office.receive("Hello", folder="Sent", to=SENDER, sender=office.address, subject="Earlier")
@@ -163,6 +163,7 @@ def test_mail_is_looked_at_again_once_the_model_is_there(office):
 @pytest.mark.parametrize("how", ["corrected", "answered"])
 def test_what_the_person_did_carries_over_to_similar_mail(office, how):
     core = office.core
+    with_tagger(core)
     with_embedder(core)
     report = "Hi Robin,\n\nThe {} is finished and the crew moves on to the {} next week.\n\nMaya"
     later = parse(letter(office.address, report.format("roof", "windows"), subject="Site report"))
@@ -180,7 +181,7 @@ def test_what_the_person_did_carries_over_to_similar_mail(office, how):
 
 @pytest.mark.model
 def test_a_question_after_thanks_is_not_lost(core):
-    with_embedder(core)
+    with_tagger(core)
     thanks = "Perfect, thank you! It all arrived and everyone is delighted."
     for text, label in ((thanks, "read"), (f"{thanks} Does the lid come off?", "reply")):
         mail = parse(letter("r@vale.example", text, subject="Re: Boxes", In_Reply_To="<a@vale.example>"))
@@ -189,7 +190,7 @@ def test_a_question_after_thanks_is_not_lost(core):
 
 @pytest.mark.model
 def test_a_file_is_sorted_as_the_accounts_owner_sees_it(office, tmp_path):
-    with_embedder(office.core)
+    with_tagger(office.core)
     me, other = f"Robin Vale <{office.address}>", "Priya Nair <priya@harbour.example>"
     for name, to, cc in (("Robin", me, other), ("Priya", other, me)):
         text = f"{name},\n\nCan you send me the signed lease today?\n\nMaya"
@@ -200,7 +201,7 @@ def test_a_file_is_sorted_as_the_accounts_owner_sees_it(office, tmp_path):
 
 @pytest.mark.model
 def test_each_ask_is_quoted_with_its_kind_also_deep_in_a_long_mail(core):
-    with_embedder(core)
+    with_tagger(core)
     news = "The harvest was good this year, and the new barn has kept everything dry. " * 14
     text = f"Hi Robin, how are you?\n\n{news}\n\nWhat is your day rate? Please send me the contract.\n\nMaya"
     mail = parse(letter("Robin Vale <r@vale.example>", text))
@@ -213,7 +214,7 @@ def test_each_ask_is_quoted_with_its_kind_also_deep_in_a_long_mail(core):
 
 @pytest.mark.model
 def test_the_model_reads_any_text(core):
-    reader = MailReader(core.accounts, core.mailbox, with_embedder(core))
+    reader = MailReader(core.accounts, core.mailbox, with_tagger(core))
     for text in ("", "\u200b", "你好吗" * 400, "?" * 1000, "<mask> </s> " * 80):
         reading = reader.by_model(parse(letter("r@vale.example", text, subject="")), whole=True)
         assert sum(reading.kinds.values()) == pytest.approx(1)
@@ -221,7 +222,7 @@ def test_the_model_reads_any_text(core):
 
 @pytest.mark.model
 def test_the_demo_mailbox_is_sorted_sensibly(core):
-    with_embedder(core)
+    with_tagger(core)
     mails = [parse(one.data) for one in sample_mails(datetime.now(UTC)) if one.folder == "INBOX"]
     by_name = {mail.message_id[1:].partition("@")[0]: mail for mail in mails}
     wanted = {
