@@ -43,7 +43,7 @@ class MailReader:
         """Unless `whole`, it stops after the first page of a mail that cannot be for an answer."""
         pages = self._sheets(mail)
         tagged = self._tagger.tag(TAUGHT, [pages[0].page], cancel)
-        if pages[1:] and (whole or _may_ask_later(mail, pages[0], tagged[0])):
+        if pages[1:] and (whole or _may_ask_later(mail, pages[0])):
             tagged += self._tagger.tag(TAUGHT, [one.page for one in pages[1:]], cancel)
         return reading_of(mail, pages, tagged)
 
@@ -69,10 +69,8 @@ def reading_of(mail: Mail, pages: list[Sheet], tagged: list[Tagged]) -> Reading:
     return Reading(asks, Mark.IN_CC in pages[0].page.facts, kinds)
 
 
-def _may_ask_later(mail: Mail, first: Sheet, tagged: Tagged) -> bool:
-    kinds = _chances(first, tagged)
-    is_personal = mail.nature == "personal" and kinds["asks"] + kinds["informs"] > 0.5
-    return is_personal and Mark.CROWD_IN_TO not in first.page.facts
+def _may_ask_later(mail: Mail, first: Sheet) -> bool:
+    return mail.nature == "personal" and Mark.CROWD_IN_TO not in first.page.facts
 
 
 def _chances(sheet: Sheet, tagged: Tagged) -> dict[str, float]:
