@@ -21,6 +21,10 @@ _REPAYMENT = re.compile(
     r"(payment|pymt|autopay|zahlung|paiement|betaling|pago|pagamento)\W.{0,25}"
     r"\b(thank|received|dank|erhalten|merci|recu|bedankt|ontvangen|gracias|recibido|grazie|ricevuto|recebido)"
 )
+# On a current account, such a word is followed by whom it went to.
+_BARE_PAYMENT = re.compile(
+    r"(payment|pymt|autopay|zahlung|ausgleich|paiement|reglement|betaling|pago|pagamento)[^a-z]*$"
+)
 _REFUND = re.compile(r"refund|return|cash ?back|reward|credit|erstatt|gutschrift|rembours|reembols|estorno")
 
 
@@ -153,7 +157,11 @@ class Amounts:
             as_written, inverted = len(self._breaks(amounts)), len(self._breaks([-one for one in amounts]))
             if as_written != inverted:
                 return inverted < as_written and self._ask("sign", plain[0]) < 0
-        in_doubt = self._is_card or remembered or len(plain) > len(minus)
+        # A quiet month on a card has few purchases, so what the lines with a minus are called counts too.
+        credits = [text for text in minus if _REFUND.search(text) or _BARE_PAYMENT.search(text)]
+        evens_out = len(plain) > 1 and -sum(one for one in amounts if one > 0) in amounts
+        is_card_like = (bool(repaid) and sum(amounts) < 0) or 2 * len(credits) > len(minus) or evens_out
+        in_doubt = self._is_card or remembered or len(plain) > len(minus) or is_card_like
         return in_doubt and self._ask("sign", plain[0]) < 0
 
     def _with_directions(self, signs: list[int]) -> list[int]:

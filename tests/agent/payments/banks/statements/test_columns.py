@@ -107,6 +107,26 @@ def test_mostly_incoming_money_may_be_a_card():
     assert (amounts(text, sign="out"), amounts(text, sign="in")) == ([-61, -4, 65], [61, 4, -65])
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Bookshop,12.00", "Online payment,-80.00"],
+        ["Bookshop,12.00", "Shoe shop refund,-40.00", "Payment,-80.00"],
+        ["Bookshop,12.00", "Shoe shop,-40.00", "Payment - thank you,-80.00"],
+        ["Bookshop,12.00", "Cafe,3.00", "Shoe shop,-40.00", "Giro 4410,-15.00"],
+    ],
+)
+def test_a_card_with_no_more_purchases_than_credits_is_asked_about(lines):
+    text = HEAD + "\n".join(f"2026-01-2{day},{line}" for day, line in enumerate(lines))
+    assert doubt_in(text).topic == "sign"
+    assert (amounts(text, sign="out")[0], amounts(text, sign="in")[0]) == (-12, 12)
+
+
+def test_a_current_account_is_not_asked_about():
+    text = f"{HEAD}2026-01-20,Salary,900.00\n2026-01-21,Card payment to Bookshop,-12.00"
+    assert amounts(text) == [900, -12]
+
+
 def test_a_balance_that_rises_with_the_first_column_proves_nothing():
     card = "1/20/26,A,10.00,,10.00\n1/21/26,B,20.00,,30.00\n1/22/26,Paid,,30.00,0.00"
     [guess] = doubt_in(card).choices
