@@ -61,8 +61,9 @@ class ActionPage(YesPage):
         offering = [banner for banner in self.fields.banners if banner.caution.choices]
         for banner in offering:
             banner.chose.connect(partial(self._choose, banner.caution.field))
-        for number, value in enumerate(offering[0].caution.choices[:9] if offering else (), 1):
-            on_key(self, str(number), partial(offering[0].chose.emit, value))
+        choices = [partial(one.chose.emit, value) for one in offering for value in one.caution.choices]
+        for number, choose in enumerate(choices[:9], 1):
+            on_key(self, str(number), choose)
         first = self.unmet()[0].wanted()[1] if self.unmet() else None
         if isinstance(first, QLineEdit) and not offering:  # or it would take the choices' digits
             self.setFocusProxy(first)

@@ -24,7 +24,7 @@ class CautionBanner(Banner):
     responded = Signal()
     chose = Signal(str)
 
-    def __init__(self, caution: Caution) -> None:
+    def __init__(self, caution: Caution, first_key: int = 1) -> None:
         is_grave = caution.blocks or caution.code in SIGNS_OF_FORGERY
         super().__init__(
             _laid_out(caution.text) if caution.code == "changed_account" else caution.text,
@@ -34,7 +34,7 @@ class CautionBanner(Banner):
         self._tick = QCheckBox(menu_text(caution.tick, 120))
         self._typed = line_edit(caution.prompt)
         controls = column(spacing=theme.TIGHT)
-        for number, value in enumerate(caution.choices, 1):
+        for number, value in enumerate(caution.choices, first_key):
             choice = choice_button(str(number), menu_text(value), partial(self.chose.emit, value))
             controls.addLayout(row(choice, None))
         if caution.tick:

@@ -1,6 +1,7 @@
 """The whole action, field by field, with each warning at the field that it concerns."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QVBoxLayout, QWidget
@@ -46,7 +47,8 @@ class Fields(QWidget):
         self._as_opened: dict[str, str] = {}
         self._rows: dict[str, list[QWidget]] = {}
         self._sum = _sum_in(review)
-        self.banners = [CautionBanner(caution) for caution in review.cautions]
+        first_keys = accumulate((len(caution.choices) for caution in review.cautions), initial=1)
+        self.banners = list(map(CautionBanner, review.cautions, first_keys))
         for banner in self.banners:
             banner.responded.connect(self.responded)
         names = {field.name for field in self._fields}

@@ -172,7 +172,7 @@ class Checks:
             asked_already = must_phone and reading.why == "account_changed"
             yield Caution("unsure", reading.reason, tick="" if asked_already else _TICKS.get(reading.why, ""))
         for name, values in reading.disagreements:
-            tick = "I have checked that the value above is the right one"
+            tick = "I have checked it"
             if offered := tuple(candidates(reading, name)):
                 text = f"The bill can be read in more than one way. Check the {name}."
                 yield Caution("readers_differ", text, name, tick=tick * (name == "amount"), choices=offered)

@@ -4,17 +4,22 @@ from io import BytesIO
 import pytest
 import zxingcpp
 from PIL import Image
-from PySide6.QtCore import QBuffer
+from PySide6.QtCore import QBuffer, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog
 
+from agent.gate.kind import File
 from agent.payments.bills.ledger import today
 from agent.payments.paying import WAYS
+from agent.payments.reading.bill import Own
+from agent.payments.reading.excerpt import excerpt_of
+from agent.payments.reading.second_reader import Opinion
 from agent.store.tables import State
 from connectors.banks import qr
 from desktop_app.review.bill_source import PagePicture
 from desktop_app.review.hand_off import PaymentCode
 from desktop_app.widgets.statement_columns import StatementColumns
+from tests.support import bill_papers
 from tests.support.bills import IBAN, MY_IBAN, OTHER_IBAN, edit, entry, find_bill, invoice_pdf, payment
 from tests.support.gate import carry_out
 from tests.support.windows import find_button, press, text_on
@@ -129,3 +134,22 @@ def test_a_pay_online_link_is_called_one(core):
         "https://buy.stripe.com/aaaa",
         "Online, at this link",
     )
+
+
+def test_each_value_on_which_the_readers_differ_has_a_key(ui, core, qtbot):
+    def differing(read, _):
+        excerpt = excerpt_of(read)
+        return Opinion("unpaid", excerpt.names["Moss Trading"], excerpt.sums["120.00"], "EUR", None)
+
+    data = bill_papers.page([*bill_papers.INVOICE, "Stage one: 120.00 EUR", "Moss Trading"]).finish()
+    read = core.bills.reader.read_file("bill.pdf", data, Own(), second=differing)
+    action = find_bill(core, file=File("bill.pdf", data), **vars(read)).action_id
+    ui.review()
+    for key, name, value in ((Qt.Key.Key_2, "payee", "Fernhill Joinery Ltd"), (Qt.Key.Key_4, "amount", 120)):
+        qtbot.waitUntil(lambda: bool(find_button(ui.dialog, " 120.00")))
+        ui.dialog.activateWindow()
+        qtbot.waitUntil(ui.dialog.isActiveWindow)
+        shown = ui.dialog.page
+        qtbot.keyClick(ui.dialog, key)
+        qtbot.waitUntil(lambda shown=shown: ui.dialog.page is not shown)
+        assert getattr(payment(core, action), name) == value
