@@ -14,6 +14,7 @@ import xllamacpp
 from connectors.folders import models_folder
 
 _ENDING = ".examples"
+_PROMPTS = 3  # drafting, requests and bills
 
 
 class SavedExamples:
@@ -38,7 +39,8 @@ class SavedExamples:
     def _save(self, name: str) -> None:
         partial = models_folder() / f"{os.getpid()}{_ENDING}"
         with suppress(OSError):  # a full disk costs only time
-            for outdated in models_folder().glob(f"*{_ENDING}"):
+            saved = sorted(models_folder().glob(f"*{_ENDING}"), key=os.path.getmtime, reverse=True)
+            for outdated in saved[_PROMPTS - 1 :]:
                 outdated.unlink()
             if self._ask("save", partial.name):
                 partial.replace(partial.with_name(name))
