@@ -23,7 +23,7 @@ from agent.mailbox.originals import Originals
 from agent.payments.bills import drafts, intake, ledger, receipts
 from agent.payments.bills.checks import Checks
 from agent.payments.bills.choices import as_chosen_before
-from agent.payments.bills.contents import Contents, contents_of, contents_of_file
+from agent.payments.bills.contents import Contents, ReadOptions, contents_of
 from agent.payments.bills.hand_offs import HandOffs
 from agent.payments.bills.intake import Entered, Find
 from agent.payments.bills.ledger import Entry
@@ -128,7 +128,7 @@ class Bills:
 
     def bill_in(self, mail: Mail) -> Bill | None:
         """Stores nothing. Of several, the first that asks to be paid."""
-        bills = [bill for bill, _ in contents_of(mail, self.reader, self.own(), ocr=True).bills]
+        bills = [bill for bill, _ in contents_of(mail, ReadOptions(self.reader, self.own(), ocr=True)).bills]
         return min(bills, key=lambda bill: bill.verdict == "no", default=None)
 
     def owed_in(self, mail: Mail) -> bool | None:
@@ -138,9 +138,10 @@ class Bills:
 
     def read_now(self, source: Mail | File, cancel: threading.Event | None) -> Contents:
         """For somebody who is waiting. Stores nothing."""
-        read = contents_of if isinstance(source, Mail) else contents_of_file
         second = partial(self.second_reader.opinion, urgent=True)
-        return read(source, self.reader, self.own(), ocr=True, second=second, cancel=cancel)  # type: ignore[arg-type]
+        return contents_of(
+            source, ReadOptions(self.reader, self.own(), ocr=True, second=second, cancel=cancel)
+        )
 
     def document(self, bill_id: int) -> tuple[str, bytes] | None:
         """None for a bill in a mail's text, and for an old one whose file is gone."""

@@ -1,9 +1,7 @@
 """The bills in one mail: in its attachments, or else in what its author wrote."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import PurePath
 
 from agent.gate.kind import File
@@ -30,6 +28,15 @@ _MOST_ATTACHMENTS = 100
 _MOST_FORWARDS = 5
 
 
+@dataclass(frozen=True)
+class ReadOptions:
+    reader: BillReader
+    own: Own
+    ocr: bool
+    second: Second | None = None
+    cancel: threading.Event | None = None
+
+
 @dataclass
 class Contents:
     bills: list[tuple[Bill, File | None]] = field(default_factory=list)
@@ -44,63 +51,52 @@ def mentions_a_bill(text: str) -> bool:
     return any(word in lowered for word in BILL_WORDS)
 
 
-def contents_of(
-    mail: Mail,
-    reader: BillReader,
-    own: Own,
-    *,
-    ocr: bool,
-    second: Second | None = None,
-    cancel: threading.Event | None = None,
-) -> Contents:
-    contents = Contents()
-    read = partial(contents_of_file, reader=reader, own=own, ocr=ocr, second=second, cancel=cancel)
-    _gather(contents, _files(mail), read, mentions_a_bill(f"{mail.subject} {mail.new_text[:5000]}"))
+def contents_of(source: Mail | File, how: ReadOptions) -> Contents:
+    """Raises if it is a file that cannot be read."""
+    return _in_file(source, how) if isinstance(source, File) else _in_mail(source, how)
+
+
+def _in_mail(mail: Mail, how: ReadOptions) -> Contents:
+    contents = _in_files(_files(mail), how, mentions_a_bill(f"{mail.subject} {mail.new_text[:5000]}"))
     if contents.bills:
         bills, files = zip(*contents.bills, strict=True)
-        contents.bills = list(zip(with_covering_mail(list(bills), mail, own), files, strict=True))
+        contents.bills = list(zip(with_covering_mail(list(bills), mail, how.own), files, strict=True))
     elif not contents.awaits_ocr:
-        letter = reader.read_text(
-            mail.new_text, own, sender=mail.sender, subject=mail.subject, second=second, cancel=cancel
+        letter = how.reader.read_text(
+            mail.new_text,
+            how.own,
+            sender=mail.sender,
+            subject=mail.subject,
+            second=how.second,
+            cancel=how.cancel,
         )
         contents.bills = [(letter, None)] if letter else []
     return contents
 
 
-def contents_of_file(
-    file: File,
-    reader: BillReader,
-    own: Own,
-    *,
-    ocr: bool,
-    second: Second | None = None,
-    cancel: threading.Event | None = None,
-) -> Contents:
-    """One bill at most, unless it is a zip. Raises if the file itself cannot be read."""
-    contents = Contents()
+def _in_file(file: File, how: ReadOptions) -> Contents:
+    """One bill at most, unless it is a zip."""
     if is_zip(file.name, file.data):
         packed = (
             File(PurePath(name).name, data)
             for name, data in files_in(file.data, _MOST_ATTACHMENTS, MAX_BYTES)
         )
-        read = partial(contents_of_file, reader=reader, own=own, ocr=ocr, second=second, cancel=cancel)
-        _gather(contents, [one for one in packed if _may_be_a_bill(one, False)], read, True)
-        return contents
+        return _in_files([one for one in packed if _may_be_a_bill(one, False)], how, True)
     try:
-        if bill := reader.read_file(file.name, file.data, own, ocr=ocr, second=second, cancel=cancel):
-            contents.bills.append((bill, file))
+        bill = how.reader.read_file(
+            file.name, file.data, how.own, ocr=how.ocr, second=how.second, cancel=how.cancel
+        )
     except NeedsOcr:
-        contents.awaits_ocr = True
-    return contents
+        return Contents(awaits_ocr=True)
+    return Contents([(bill, file)] if bill else [])
 
 
-def _gather(
-    contents: Contents, files: list[File], read: Callable[[File], Contents], about_a_bill: bool
-) -> None:
+def _in_files(files: list[File], how: ReadOptions, about_a_bill: bool) -> Contents:
+    contents = Contents()
     for file in files[:_MOST_ATTACHMENTS]:
         is_worth_telling = about_a_bill or mentions_a_bill(file.name)
         try:
-            found = read(file)
+            found = _in_file(file, how)
         except Cancelled:
             raise
         except SaysoError as error:
@@ -113,6 +109,7 @@ def _gather(
         contents.awaits_ocr |= found.awaits_ocr
         contents.reader_crashed |= found.reader_crashed
         contents.problems += found.problems if is_worth_telling else []
+    return contents
 
 
 def _may_be_a_bill(file: File, about_a_bill: bool) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agent.base import clock
 from agent.gate.kind import File
 from agent.payments.bills.bills import Bills
-from agent.payments.bills.contents import DOCUMENTS, PICTURES, contents_of_file, mentions_a_bill
+from agent.payments.bills.contents import DOCUMENTS, PICTURES, ReadOptions, contents_of, mentions_a_bill
 from agent.payments.bills.intake import RECENT, Find
 from agent.payments.bills.searches import Searches, explained
 from agent.payments.reading.reader import MAX_BYTES, BillReader
@@ -78,9 +78,7 @@ class FolderFinder:
         try:
             file = File(path.name, path.read_bytes())
             second = None if one.is_old else bills.second_reader.opinion
-            found = contents_of_file(
-                file, self._reader, bills.own(), ocr=ocr, second=second, cancel=progress.cancel
-            )
+            found = contents_of(file, ReadOptions(self._reader, bills.own(), ocr, second, progress.cancel))
             search.awaits_ocr = found.awaits_ocr and worth_ocr
             search.problem = "" if one.is_old else " ".join(found.problems)
             for bill, part in found.bills:

@@ -16,7 +16,7 @@ from agent.mailbox.mailbox import Mailbox
 from agent.mailbox.sync import Syncer
 from agent.payments.bills import ledger
 from agent.payments.bills.bills import Bills
-from agent.payments.bills.contents import BILL_WORDS, contents_of, mentions_a_bill, seller_of
+from agent.payments.bills.contents import BILL_WORDS, ReadOptions, contents_of, mentions_a_bill, seller_of
 from agent.payments.bills.intake import RECENT, Find
 from agent.payments.bills.receipts import sender_is_forged
 from agent.payments.bills.searches import Searches, explained
@@ -83,6 +83,7 @@ class MailFinder:
         self._bills = bills
         self._slow_reader = slow_reader
         self._cached_mails = 0
+        self._left_to_the_job: set[str] = set()
 
     def read_inbox(self, account: Account, recent: list[StoredMail]) -> None:
         """Leaves scans, what needs the model, and old mail that it has no time for, to the job."""
@@ -166,12 +167,15 @@ class MailFinder:
         searched: list[BillSearch] = []
         try:
             for stored in mails:
+                if not job and stored.key in self._left_to_the_job:
+                    continue
                 search = BillSearch(place=stored.key)
                 try:
                     if not (mail := self._fetched(stored)):
                         continue
                     self._look_into(mail, stored, since.is_after(stored), own, search, job)
                 except _LeftToTheJob:
+                    self._left_to_the_job.add(stored.key)
                     continue
                 except (Cancelled, Unavailable):
                     raise
@@ -182,6 +186,7 @@ class MailFinder:
                 if since.is_after(stored):
                     search.problem = ""
                 searched.append(search)
+                self._left_to_the_job.discard(stored.key)
                 if len(searched) == _BATCH:
                     self._searches.record(searched)
                     searched.clear()
@@ -210,7 +215,7 @@ class MailFinder:
         second: Second | None = None if is_old else bills.second_reader.opinion
         if second and not job and bills.second_reader.ready():
             second = _leave_to_the_job
-        contents = contents_of(mail, reader, own, ocr=ocr, second=second, cancel=cancel)
+        contents = contents_of(mail, ReadOptions(reader, own, ocr, second, cancel))
         for bill, file in contents.bills:
             find = Find(bill, stored.arrived, file, stored.key, None, seller_of(mail, own), is_old)
             bills.enter(replace(find, sender_is_forged=sender_is_forged(mail)))

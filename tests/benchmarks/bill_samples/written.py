@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from stdnum import iban
 
-from agent.payments.bills.contents import contents_of
+from agent.payments.bills.contents import ReadOptions, contents_of
 from connectors.mail.parse import parse
 from tests.benchmarks.bill_samples import producers
 from tests.benchmarks.bill_samples.facts import OWN, grouped
@@ -66,9 +66,8 @@ def read(reader, sample, producer, second=agreeing):
     data = producer(sample.text)
     if not sample.is_mail:
         return reader.read_file("bill", data, OWN, second=second)
-    return next(
-        (bill for bill, _ in contents_of(parse(data), reader, OWN, ocr=False, second=second).bills), None
-    )
+    contents = contents_of(parse(data), ReadOptions(reader, OWN, ocr=False, second=second))
+    return next((bill for bill, _ in contents.bills), None)
 
 
 def is_right(sample, bill):

@@ -53,13 +53,16 @@ def test_a_bill_that_was_forwarded_twice_is_found(core):
     assert numbers(core, parse(bytes(mail))) == ["R-100"]
 
 
-def test_the_inbox_does_not_wait_for_the_model(office):
+def test_the_inbox_does_not_wait_for_the_model_and_parses_the_mail_once(office, monkeypatch):
     core = office.core
     core.bills.second_reader.ready = lambda: True
     office.receive(invoice_text(), subject="Invoice R-100")
     core.syncer.sync(office.account)
     core.inbox.consider()
     assert core.bills.all() == []
+    with monkeypatch.context() as patch:
+        patch.setattr(core.bills.reader, "read_text", lambda *_, **__: pytest.fail("parsed again"))
+        core.inbox.consider()
     core.bills_in_mail.read_all(Progress())
     assert [bill.status for bill in core.bills.all()] == ["waiting"]
 
