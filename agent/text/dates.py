@@ -16,6 +16,7 @@ _MORE_NAMES = {
     ("de", "days"): {"sonnabend": 5},
     ("fr", "months"): {"fév": 2},
 }
+_FURTHER_LANGUAGES = ("sv", "nb", "da", "fi", "pl", "cs")
 _TIME = re.compile(r"(?:T|,? +)\d{1,2}:\d\d.*")
 
 
@@ -37,7 +38,9 @@ def names_of(kind: Literal["months", "days"], language: str, short: bool = True)
 @cache
 def _months() -> dict[str, int]:
     """Folded, and in all languages at once: bills often mix them."""
-    return {fold(name): n for language in LANGUAGES for name, n in names_of("months", language).items()}
+    further = [names_of("months", language, short=False) for language in _FURTHER_LANGUAGES]
+    known = [names_of("months", language) for language in LANGUAGES]
+    return {fold(name): n for names in (*further, *known) for name, n in names.items()}
 
 
 @cache
@@ -46,8 +49,8 @@ def _printed() -> re.Pattern[str]:
     return re.compile(
         r"(?<![\w/.-])(?:(?P<year>20\d\d)(?P<dash>[-/.])(?P<month>\d\d?)(?P=dash)(?P<day>\d\d?)"
         r"|(?P<first>\d\d?)(?P<mark>[./-]) ?(?P<second>\d\d?)(?P=mark) ?(?P<year2>20\d\d|\d\d)"
-        rf"|(?P<day3>\d\d?)(?:st|nd|rd|th|er|°|\.)?[ -]?(?:de |of )?(?P<month3>{month})"
-        r"\.?,?(?: del?)?[ -](?P<year3>20\d\d|(?<=-)\d\d)"
+        rf"|(?P<day3>\d\d?)(?:st|nd|rd|th|er|°|\.)?[ /-]?(?:de |of )?(?P<month3>{month})"
+        r"\.?,?(?: del?)?[ /-](?P<year3>20\d\d|(?<=[/-])\d\d)"
         rf"|(?P<month4>{month})\.? (?P<day4>\d\d?)(?:st|nd|rd|th)?,? (?P<year4>20\d\d))(?![\d/]|[.,-]\d)"
     )
 
@@ -123,7 +126,8 @@ def _with_month_name(text: str) -> date | None:
     words, numbers = re.findall(r"[^\W\d]+", text), re.findall(r"\d+", text)
     if len(words) != 1 or len(words[0]) < 3 or len(numbers) != 2:
         return None
-    months = {number for name, number in _months().items() if name.startswith(words[0])}
+    names = (each for language in LANGUAGES for each in names_of("months", language).items())
+    months = {number for name, number in names if fold(name).startswith(words[0])}
     year, of_month = numbers if len(numbers[0]) == 4 else reversed(numbers)
     return _of_parts(year, str(months.pop()), of_month) if len(months) == 1 else None
 

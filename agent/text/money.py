@@ -12,6 +12,7 @@ _CODES = "eur usd gbp chf cad aud nzd sek nok dkk pln czk huf ron inr jpy cny sg
 _SIGNS = {code: code.upper() for code in _CODES.split()} | {
     "€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "₹": "INR", "rs.": "INR", "¥": "JPY", "$": "$",
     "us$": "USD", "ca$": "CAD", "c$": "CAD", "au$": "AUD", "a$": "AUD", "nz$": "NZD", "r$": "BRL",
+    "hk$": "HKD", "s$": "SGD", "us dollars": "USD",
     "fr.": "CHF", "sfr.": "CHF", "zł": "PLN", "kč": "CZK", "kr": "kr", "kr.": "kr",
 }  # fmt: skip
 SHARED_SIGNS = {"$", "kr"}

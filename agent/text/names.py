@@ -14,6 +14,8 @@ _LEGAL_FORMS = (
     r"|b\.v|bv|n\.v|nv|v\.o\.f|vof|bvba|vzw"
     r"|s\. ?l(?:\.[up])?|slu?|s\.a\.u|s\. ?coop|c\.b"
     r"|s\.r\.l(?:\.s)?|srls?|s\.p\.a|spa|s\.n\.c|sagl"
+    r"|lda|ltda|e\.m|s\.c|s\.a\.? de c\.v|pte\.? ltd|pvt\.? ltd|\(pty\) ltd|sdn\.? bhd"
+    r"|aps|a/s|oyj?|s\.r\.o|a\.s|sp\. z o\. ?o|kft|a[bs](?=$|[,\t\n]| [-·|])"
 )
 # Payee keys are stored with bills and approved payments, so a change here needs a migration.
 _NOT_IN_KEY = frozenset(

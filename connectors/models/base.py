@@ -29,7 +29,7 @@ class Completion(NamedTuple):
     text: str
     mean_logprob: float | None = None
     cut_off: bool = False
-    tokens: Sequence[Token] = ()  # only from an adapter
+    tokens: Sequence[Token] = ()  # only from an adapter, or from a local model that is held to a schema
 
 
 class LanguageModel(Protocol):

@@ -123,7 +123,8 @@ def _generate(
         if fixed and not abandoned.is_set():
             _saved_examples(server, path).load(fixed, read_examples)
         if not abandoned.is_set():
-            server.handle_chat_completions(request | _EXTRAS, forward)
+            rivals = {"top_logprobs": 2} if request.get("response_format") and not adapter else {}
+            server.handle_chat_completions(request | _EXTRAS | rivals, forward)
     except (ValueError, RuntimeError) as error:
         raise chat.failure(str(error)) from None
 

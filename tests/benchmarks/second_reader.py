@@ -1,6 +1,7 @@
 """Both readers of a bill, with the real model.
 
-    python -m tests.benchmarks.second_reader [misread] [other] [blind] [public] [round8] [--opinions FILE]
+    python -m tests.benchmarks.second_reader [misread] [other] [blind] [tuning] [public] [round8]
+        [--sample COUNT] [--opinions FILE]
 
 `other` and `blind` are for measuring only. `--opinions` keeps the model's answers, so that a run can resume.
 """
@@ -8,18 +9,20 @@
 import argparse
 import hashlib
 import json
+import random
 import statistics
 import time
 from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
+from agent.payments.reading.excerpt import excerpt_of
 from agent.payments.reading.reader import BillReader, Own
 from agent.payments.reading.second_reader import opinion_of
 from agent.text.names import name_key
 from connectors.documents.pdf import open_pdf
 from connectors.documents.pictures import as_png
-from connectors.models.base import Completion
+from connectors.models.base import Completion, Token
 from connectors.models.local import LocalModel
 from tests.benchmarks.bill_samples import producers, written
 from tests.benchmarks.bill_samples.paper import Paper
@@ -27,7 +30,7 @@ from tests.servers.model import default_model
 from tests.support import bill_corpus
 
 SHARED = bill_corpus.CORPUS.parent
-BLIND = Path(__file__).parent / "data" / "bills_held_out.jsonl"
+DATA = Path(__file__).parent / "data"
 
 
 class Remembering:
@@ -44,14 +47,16 @@ class Remembering:
         key = hashlib.sha256(repr((turns, options["schema"])).encode()).hexdigest()
         if key not in self._answers:
             start = time.perf_counter()
-            self._answers[key] = self.model.complete(turns, **options).text
+            answer = self.model.complete(turns, **options)
+            self._answers[key] = answer.text, answer.tokens
             self.seconds.append(time.perf_counter() - start)
             if self._path:
                 self._path.write_text(json.dumps(self._answers))
-        return Completion(self._answers[key])
+        text, tokens = self._answers[key]
+        return Completion(text, tokens=[Token(*token) for token in tokens])
 
     def second(self, page, cancel):
-        return opinion_of(self, page.excerpt, cancel)
+        return opinion_of(self, excerpt_of(page), cancel)
 
 
 def lines_of(path):
@@ -70,6 +75,9 @@ def public():
         if row["kind"] == "plain-pdf" and "needs-ocr" not in row["tags"]:
             wanted = {"amount": row["amount_due"], "currency": row["currency"]}
             wanted["verdict"] = "pay" if row["action"] == "transfer" else "not pay"
+            if "action" in row["unscored"]:
+                wanted["verdict"] = None
+            wanted["amount"] = None if "amount_due" in row["unscored"] else wanted["amount"]
             yield row["file"], (bill_corpus.CORPUS / row["file"]).read_bytes(), Own(), wanted
 
 
@@ -81,8 +89,8 @@ def round8():
             yield sample.name, producers.reportlab_pdf(sample.text), written.OWN, wanted
 
 
-def blind():
-    for row in lines_of(BLIND):
+def layouts(file, reader):
+    for row in lines_of(DATA / file):
         paper, wanted = Paper(), row["expected"]
         for page in row["pages"]:
             for x, y, size, text, *style in page:
@@ -101,7 +109,7 @@ def blind():
             payable = bool(wanted["iban"] or wanted["account"]) and not row["photo"]
             wanted = wanted | {"verdict": "pay" if payable else "review", "details": wanted["account"]}
             wanted["account"] = wanted.pop("iban")
-        yield name, data, Own(("Robin Vale",)), wanted
+        yield name, data, Own((reader,)), wanted
 
 
 def wrong_in(bill, wanted):
@@ -129,20 +137,28 @@ def wrong_in(bill, wanted):
 
 def main():
     sets = {"misread": lambda: from_folder("misread"), "other": lambda: from_folder("other-bills")}
-    sets |= {"blind": blind, "public": public, "round8": round8}
+    sets |= {
+        "blind": lambda: layouts("bills_held_out.jsonl", "Jo Marlow"),
+        "tuning": lambda: layouts("bills_tuning.jsonl", "Robin Vale"),
+    }
+    sets |= {"public": public, "round8": round8}
     parser = argparse.ArgumentParser()
     parser.add_argument("sets", nargs="*", default=["other", "blind"])
     parser.add_argument("--opinions", type=Path)
+    parser.add_argument("--sample", type=int, help="only so many of each set, always the same")
     parser.add_argument("--rules-only", action="store_true")
     parser.add_argument("--quiet", action="store_true", help="name no single bill")
     options = parser.parse_args()
     reader, model = BillReader(), Remembering(options.opinions)
     for name in options.sets:
         tally = Counter()
-        for file, data, own, wanted in sets[name]():
+        bills = list(sets[name]())
+        for file, data, own, wanted in (
+            random.Random(0).sample(bills, options.sample) if options.sample else bills
+        ):
             bill = reader.read_file(file, data, own, second=None if options.rules_only else model.second)
             wrong, verdict, should = wrong_in(bill, wanted), bill.verdict if bill else "no", wanted["verdict"]
-            may_pay = should in ("pay", None) or (should == "review" and name == "blind")
+            may_pay = should in ("pay", None) or (should == "review" and name in ("blind", "tuning"))
             counts = {
                 "bills": True,
                 "wholly right": not wrong and (verdict != "no" or should not in ("pay", "review")),

@@ -3,14 +3,15 @@
 from agent.payments.reading import files
 from agent.payments.reading.excerpt import Candidate
 from agent.payments.reading.page import PageReading
-from agent.payments.reading.second_reader import Opinion
+from agent.payments.reading.second_reader import FIELDS, Opinion
 from agent.payments.reading.verdict import decide
 
 _STANDINGS = {
-    "paid": "already paid",
-    "receipt": "already paid",
-    "no_request": "already paid",
-    "direct_debit": "direct debit",
+    "paid": "paid",
+    "receipt": "paid",
+    "no_request": "paid",
+    "direct_debit": "debit",
+    "credit_note": "credit",
     "not_a_bill": "other",
 }
 
@@ -23,7 +24,9 @@ def agreeing(page, cancel=None, urgent=False):
 
     standing = next((said for why, said in _STANDINGS.items() if why in reading.objections), "unpaid")
     payee = None if "unsure_payee" in reading.objections else same("payee")
-    return Opinion(standing, payee, same("amount"), reading.values.get("currency"), same("due"))
+    return Opinion(
+        standing, payee, same("amount"), reading.values.get("currency"), same("due"), frozenset(FIELDS)
+    )
 
 
 def by_the_rules(found):

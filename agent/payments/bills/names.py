@@ -20,6 +20,13 @@ _SCHEMES = (
     (r"(\d{3}-\d{3}) (\d+)", ("BSB", "Account number")),
     (r"BPAY (\d+) (\d+)", ("BPAY biller code", "BPAY reference")),
     (r"([A-Z]{4}0[A-Z0-9]{6}) (\d+)", ("IFSC", "Account number")),
+    (r"Multibanco (\d+) (\d+)", ("Entity", "Multibanco reference")),
+    (r"Reg\. (\d+) (\d+)", ("Reg. no.", "Account number")),
+    (r"Branch (\d+) (\d+)", ("Branch code", "Account number")),
+    *(
+        (rf"{name} (.+)", (name,))
+        for name in ("Bankgiro", "Plusgiro", "CLABE", "PayNow", "FPS", "Interac", "Zelle")
+    ),
 )
 
 

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from stdnum import iban as ibans
 from stdnum import numdb
-from stdnum.us import rtn
 
 from agent.payments.reading.bill import Own
+from agent.payments.reading.domestic import note_domestic
 from agent.payments.reading.reading import Reading
 from agent.payments.reading.sheet import Sheet
 from agent.payments.reading.words import says, words
@@ -17,19 +17,8 @@ from agent.text.letters import Found
 _IBAN_START = re.compile(r"(?:(?<![a-z0-9/=])|(?<=iban))([a-z]{2}) ?[0-9]{2}(?! ?zzz)")
 _IBAN_PART = re.compile(r"[ .\t-]?([a-z0-9]+)")
 _BIC = re.compile(r"(?:BIC|SWIFT|Swift|Bic)[^\n]{0,12}?\s?\b([A-Z]{6}[A-Z0-9]{2}(?:[A-Z0-9]{3})?)\b")
-_SORT_CODE = re.compile(r"[\s:.#]*(?:is )?([0-9]{2}[- ]?[0-9]{2}[- ]?[0-9]{2})(?![\d-])")
-_NEXT_NUMBER = re.compile(r"[\s,/]+([0-9]{8})(?!\d)")
-_BARE_SORT_CODE = re.compile(rf"(?<![\d-])\d\d-\d\d-\d\d(?={_NEXT_NUMBER.pattern})")
-_ROUTING = re.compile(r"[\s:.#]*(?:\([a-z /]+\)[\s:]*)?(?:is )?([0-9]{9})(?![\d-])")
-_BRITISH_NUMBER = re.compile(r"[\s:.#]*(?:is )?([0-9]{4} ?[0-9]{4})(?![\d-]| \d{4})")
-_ANY_NUMBER = re.compile(r"[\s:.#]*(?:is )?([0-9](?:[0-9]|[ -](?=[0-9]{3})){4,20})(?![\w-])")
-_BSB = re.compile(r"[\s:.#]*(?:is )?([0-9]{3}[- ]?[0-9]{3})(?![\d-])")
-_IFSC = re.compile(r"[\s:.#-]*([a-z]{4}0[a-z0-9]{6})\b")
-_BILLER = re.compile(r"[\s:.#]*([0-9]{4,10})(?![\d-])")
-_UPI = re.compile(r"[\s:.#-]*([a-z0-9._-]{2,60}@[a-z]{2,20})(?![\w.])")
 _LINK = re.compile(r"(?:https?://|(?<![\w@./-])(?:www|pay|paypal(?=\.me))\.)[^\s<>\"]{4,2000}")
 _LINK_TAIL = re.compile(r"(?!https?:|www\.|\d{1,2}\n)(?=\S*[\d/=_])[\w/=&?%.#-]+\n")
-_NEAR_ROWS = 4
 
 
 def valid_iban(text: str) -> str | None:
@@ -41,26 +30,9 @@ def valid_iban(text: str) -> str | None:
     )
 
 
-def domestic_account(bank: str, number: str, scheme: str = "") -> dict[str, str] | None:
-    bank, number = (re.sub("[ -]", "", part) for part in (bank, number))
-    if not number.strip("0") or not bank.strip("0"):
-        return None  # a template's placeholder
-    if scheme == "bsb":
-        return {"BSB": f"{bank[:3]}-{bank[3:]}", "Account number": number}
-    if scheme == "ifsc":
-        return {"IFSC": bank.upper(), "Account number": number}
-    if scheme == "bpay":
-        return {"BPAY code": bank, "BPAY reference": number}
-    if re.fullmatch("[0-9]{6}", bank) and re.fullmatch("[0-9]{8}", number):
-        return {"Sort code": f"{bank[:2]}-{bank[2:4]}-{bank[4:]}", "Account number": number}
-    if re.fullmatch("[0-9]{4,17}", number) and rtn.is_valid(bank):
-        return {"Routing number": bank, "Account number": number}
-    return None
-
-
 def note_destination(reading: Reading, sheet: Sheet, own: Own) -> None:
     _note_iban(reading, sheet, own)
-    if not _note_domestic(reading, sheet) and not reading.ibans:
+    if not note_domestic(reading, sheet) and not reading.ibans:
         _note_link(reading, sheet)
     for match in words("account_changed").finditer(sheet.prose):
         if not says("unreal", sheet.before(match.start())):
@@ -164,69 +136,6 @@ def _note_iban(reading: Reading, sheet: Sheet, own: Own) -> None:
     is_diverted = bool(in_fields and in_sentences - in_fields and not in_sentences & in_fields)
     if is_diverted or (len(reading.ibans) > 1 and says("assigned", sheet.prose)):
         reading.objections.add("several_accounts")
-
-
-def _labelled(sheet: Sheet, label: str, shape: re.Pattern[str]) -> list[Found[str]]:
-    found = []
-    for match in words(label, r"{}(?: ?[#.:]+)?").finditer(sheet.folded):
-        if label == "account_number" and re.search(
-            r"(?:your|customer|client|billing) $", sheet.folded[max(0, match.start() - 9) : match.start()]
-        ):
-            continue
-        for start, end in sheet.after(match.end()):
-            if value := shape.match(sheet.folded, start, end):
-                found.append(Found(value[1], *value.span(1)))
-                break
-    return found[:50]
-
-
-def _note_domestic(reading: Reading, sheet: Sheet) -> bool:
-    for label, bank_shape, number_shape in (
-        ("sort_code", _SORT_CODE, _BRITISH_NUMBER),
-        ("routing_number", _ROUTING, _ANY_NUMBER),
-        ("bsb", _BSB, _ANY_NUMBER),
-        ("ifsc", _IFSC, _ANY_NUMBER),
-        ("bpay", _BILLER, _ANY_NUMBER),
-    ):
-        banks = _labelled(sheet, label, bank_shape)
-        if label == "sort_code" and "£" in sheet.text:
-            banks += [Found(bare[0], *bare.span()) for bare in _BARE_SORT_CODE.finditer(sheet.folded)]
-        if not banks:
-            continue
-        bank, row = banks[0], sheet.cell_at(banks[0].start).row
-        numbers = _labelled(sheet, "bpay_reference" if label == "bpay" else "account_number", number_shape)
-        if bare := _NEXT_NUMBER.match(sheet.folded, bank.end):
-            numbers.append(Found(bare[1], *bare.span(1)))
-        # The customer's number with the seller is also called "account number", but stands elsewhere.
-        near = [each for each in numbers if abs(sheet.cell_at(each.start).row - row) <= _NEAR_ROWS]
-        if not near:
-            continue
-        number = min(near, key=lambda each: abs(each.start - bank.end))
-        if says("payers_account", sheet.before(min(bank.start, number.start))):
-            continue
-        if not (fields := domestic_account(bank.value, number.value, label)):
-            reading.objections.add("bad_account")
-            continue
-        iban = reading.values.get("iban", "")
-        differs = iban.startswith("GB") and not any(
-            each.endswith(fields["Account number"]) for each in reading.ibans
-        )
-        if differs or len({each.value.replace(" ", "") for each in near}) > 1:
-            reading.objections.add("several_accounts")
-        _note_account(reading, sheet, fields, min(bank.start, number.start), max(bank.end, number.end))
-        reading.account_start = bank.start
-        return True
-    for upi in _labelled(sheet, "upi", _UPI)[:1]:
-        _note_account(reading, sheet, {"UPI": upi.value}, upi.start, upi.end)
-        return True
-    return False
-
-
-def _note_account(reading: Reading, sheet: Sheet, fields: dict[str, str], start: int, end: int) -> None:
-    reading.values["account_fields"] = fields
-    # Bare numbers would be taken for a bank account.
-    scheme = "BPAY " if "BPAY code" in fields else ""
-    reading.note("account", scheme + " ".join(fields.values()), sheet.place(start, end))
 
 
 def _note_link(reading: Reading, sheet: Sheet) -> None:

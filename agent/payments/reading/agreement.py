@@ -1,4 +1,7 @@
-"""Weighs the rules' reading of a page against the model's. `pay` needs both."""
+"""Weighs the rules' reading of a page against the model's. `pay` needs both, and so does `no`.
+
+Where the rules waver and the model is sure of the reading that they lean to, the two agree.
+"""
 
 from typing import Any
 
@@ -20,45 +23,70 @@ _DOUBTED = {
     "receipt": "maybe_paid",
     "paid": "maybe_paid",
     "no_request": "maybe_paid",
+    "direct_debit": "maybe_debit",
+    "credit_note": "refund",
+    "not_a_bill": "unsure_kind",
 }
-_DOUBT_OF = {"already paid": "maybe_paid", "direct debit": "maybe_debit", "other": "unsure_kind"}
-_NOT_OWED = {*_DOUBTED, "direct_debit", "credit_note", "own_invoice"}
+# For each finding of the model: the doubt that it raises, the rules' hints that bear it out, and the result.
+_FINDINGS = {
+    "paid": ("maybe_paid", {"maybe_paid", "other_means"}, "paid"),
+    "debit": ("maybe_debit", {"maybe_debit"}, "direct_debit"),
+    "credit": ("refund", {"refund"}, "credit_note"),
+    "other": ("unsure_kind", {"unsure_kind"}, "not_a_bill"),
+}
+_NOT_OWED = {*_DOUBTED, "own_invoice"}
 
 
 def agreed(page: PageReading, opinion: Opinion | None) -> Bill | None:
-    reading = page.reading
+    reading, sheet = page.reading, page.sheet
     if opinion:
-        _weigh_standing(reading, opinion, page.sheet)
-        _weigh_payee(reading, opinion.payee, page.own)
-        _weigh_amount(reading, opinion, page.sheet)
-        if opinion.due and "due" not in reading.values and opinion.due.value != reading.values.get("issued"):
-            reading.note("due", *opinion.due)
+        if opinion.standing == "unpaid":
+            _weigh_unpaid(reading, opinion, sheet)
+        else:
+            _weigh_not_owed(reading, opinion, sheet)
+        _weigh_payee(reading, opinion, page.own)
+        _weigh_amount(reading, opinion, sheet)
+        _weigh_due(reading, opinion)
     else:
         reading.objections.add("one_reader")
-        is_untitled = reading.names_an_account and not titles(page.sheet)
-        if page.sheet.pages and (reading.demands_payment or is_untitled):
+        if sheet.pages and (reading.demands_payment or (reading.names_an_account and not titles(sheet))):
             _doubt(reading, {"not_a_bill": "unsure_kind"})
-    return decide([], reading, page.sheet)
+    return decide([], reading, sheet)
 
 
 def _doubt(reading: Reading, doubts: dict[str, str]) -> None:
     reading.objections = {doubts.get(why, why) for why in reading.objections}
 
 
-def _weigh_standing(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
-    if opinion.standing != "unpaid":
-        reading.objections.add(_DOUBT_OF[opinion.standing])
-    elif opinion.amount and opinion.amount.value:
-        # The model leans to "unpaid", so the page must bear it out.
-        if reading.demands_payment:
-            _doubt(reading, _DOUBTED | ({"direct_debit": "maybe_debit"} if reading.names_an_account else {}))
-        if reading.demands_payment or not titles(sheet):
-            _doubt(reading, {"not_a_bill": "unsure_kind"})
+def _weigh_unpaid(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
+    if "status" in opinion.sure_of:
+        is_untitled = bool(sheet.pages) and not titles(sheet)
+        settled = {
+            "unsure_kind": is_untitled and (reading.demands_payment or "due" in reading.values),
+            "not_a_bill": is_untitled and reading.demands_payment,
+            "maybe_debit": reading.demands_payment and reading.debit_is_on_offer,
+        }
+        reading.objections -= {why for why, is_settled in settled.items() if is_settled}
+    _doubt(reading, _DOUBTED)
 
 
-def _weigh_payee(reading: Reading, picked: Candidate[str] | None, own: Own) -> None:
-    if picked and is_own(picked.value, own) and "own_invoice" not in reading.objections:
-        picked = None  # the commonest mistake of a small model
+def _weigh_not_owed(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
+    doubt, hints, finding = _FINDINGS[opinion.standing]
+    is_sure = "status" in opinion.sure_of
+    if is_sure and reading.objections & hints and not reading.asks_outright:
+        reading.objections.add(finding)
+    elif not is_sure and reading.demands_payment:
+        _doubt(reading, {"not_a_bill": "unsure_kind"})
+    reading.objections.add(doubt)
+
+
+def _weigh_payee(reading: Reading, opinion: Opinion, own: Own) -> None:
+    picked = opinion.payee
+    if picked and is_own(picked.value, own):
+        if opinion.standing == "other" and reading.objections & {"maybe_own", "own_account"}:
+            reading.objections.add("own_invoice")
+        if "own_invoice" not in reading.objections:
+            picked = None
     if not picked:
         reading.objections.add("unsure_payee")
         return
@@ -76,25 +104,43 @@ def _weigh_payee(reading: Reading, picked: Candidate[str] | None, own: Own) -> N
 
 def _weigh_amount(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
     picked, ours = opinion.amount, reading.values.get("amount")
+    is_owed = opinion.standing == "unpaid"
     if picked and ours is not None and picked.value == abs(ours):
+        if "amount" in opinion.sure_of and not reading.amount_may_be_unprinted:
+            reading.objections.discard("unsure_amount")
+            reading.rivals.pop("amount", None)
         return
     was_sure = ours is not None and "unsure_amount" not in reading.objections
-    is_nothing = was_sure and (ours or 0) <= 0 and opinion.standing != "unpaid"
-    if is_nothing or (ours is not None and reading.objections & _NOT_OWED):
+    is_nothing = ours is not None and ours <= 0
+    if (is_nothing and not is_owed) or (was_sure and reading.objections & _NOT_OWED):
         return
     reading.objections.add("unsure_amount")
     # Picking the other sum changes only the amount, so both must be in one currency.
     currency = reading.values.get("currency")
     if picked and picked.value and (not currency or opinion.currency in (None, currency, *SHARED_SIGNS)):
+        if is_nothing:
+            del reading.values["amount"]  # no payment can be for that
         _offer_both(reading, "amount", picked, first=not was_sure)
         if not was_sure:
             note_currency(reading, sheet, opinion.currency or reading.values.get("currency"))
+
+
+def _weigh_due(reading: Reading, opinion: Opinion) -> None:
+    """The rules take the latest of several dates, which may be that of the next bill."""
+    picked, values = opinion.due, reading.values
+    taken = (values.get("issued"), values["discount"].deadline if "discount" in values else None)
+    if not picked or picked.value in taken or picked.value < (taken[0] or picked.value):
+        return
+    # Where the day of issue is unknown, an earlier date may be just that.
+    if values.get("due") in (None, taken[0]) or (taken[0] and picked.value < values["due"]):
+        reading.note("due", *picked)
 
 
 def _offer_both(reading: Reading, name: str, picked: Candidate[Any], *, first: bool) -> None:
     """The one that comes first is filled in, and the other is one key away."""
     if name not in reading.values:
         reading.note(name, *picked)
+        reading.rivals.pop(name, None)
         return
     other = picked
     if first:

@@ -218,10 +218,13 @@ def note_amount(reading: Reading, sheet: Sheet, sums: list[Sum]) -> None:
         reading.objections.add("maybe_paid")
     if any(_is_tendered(each, chosen) for each in sums):
         reading.objections.add("maybe_paid")
-    if _has_schedule(chosen, sums, sheet):
+    if parts := _schedule(chosen, sums, sheet) or (total and _schedule(total, sums, sheet)):
         reading.objections.add("instalments")
+        if any(each.value == amount for each in parts):
+            chosen, amount, rivals = parts[0], parts[0].value, []
     if chosen.money.ambiguous and not any(s.value == amount and not s.money.ambiguous for s in sums):
         reading.objections.add("unsure_amount")
+        reading.amount_may_be_unprinted = True
     if (
         not dues
         and chosen.under_heading
@@ -230,6 +233,7 @@ def note_amount(reading: Reading, sheet: Sheet, sums: list[Sum]) -> None:
         reading.objections.add("unsure_amount")
     if rivals:
         reading.objections.add("unsure_amount")
+        reading.amount_may_be_unprinted |= any(each.kind in _LOWERS for each in rivals)
         reading.rivals["amount"] = list(dict.fromkeys(str(abs(each.value)) for each in rivals))[:5]
     if any(each.kind == "previous" and each.value for each in sums) and total and amount > total.value:
         reading.objections.add("previous_balance")
@@ -267,6 +271,13 @@ def is_changed_in_words(amount: Decimal, sums: list[Sum], sheet: Sheet) -> bool:
     )
 
 
+def is_stated_twice(amount: Decimal, sums: list[Sum]) -> bool:
+    """As due and once more as a result, as a billing system does. Its notes do not change the sum."""
+    kinds = [each.kind for each in sums if each.value == amount and each.kind in ("due", "gross", "total")]
+    is_lowered = any(each.in_prose and each.kind in _LOWERS and each.value for each in sums)
+    return "due" in kinds and len(kinds) > 1 and not is_lowered
+
+
 def _adds_fee(due: Sum, total: Sum, sums: list[Sum]) -> bool:
     """Whether a later total is what is due and more, with no payment to explain the difference."""
     gap = total.value - due.value
@@ -274,16 +285,22 @@ def _adds_fee(due: Sum, total: Sum, sums: list[Sum]) -> bool:
     return gap > 0 and total.money.start > due.money.start and not _bridges(gap, lowering)
 
 
-def _has_schedule(chosen: Sum, sums: list[Sum], sheet: Sheet) -> bool:
-    """Whether dated sums after the amount add up to it."""
+def _schedule(chosen: Sum, sums: list[Sum], sheet: Sheet) -> list[Sum]:
+    """Dated sums after the amount that add up to it, unless one of them is paid."""
     later = [each for each in sums if each.money.start > chosen.money.start and 0 < each.value < chosen.value]
     rows = {each.cell.row: sheet.row(each.cell) for each in later[:_MAX_TOTALS]}
     dated = {at for at, row in rows.items() if find_dates(sheet.folded[row[0].start : row[-1].end], False)}
     parts = [each for each in later if each.cell.row in dated]
     # Items have dates too, and may follow a summary; they are followed by their total in turn.
-    if not parts or sum(each.value for each in parts) != chosen.value:
-        return False
-    return all(each.value != chosen.value or each.money.start < parts[-1].money.start for each in sums)
+    if len(dated) < 2 or sum(each.value for each in parts) != chosen.value:
+        return []
+    is_last = all(each.value != chosen.value or each.money.start < parts[-1].money.start for each in sums)
+    made = {
+        abs(each.value)
+        for each in sums
+        if each.kind == "paid" or (each.kind in _LOWERS and each not in parts)
+    }
+    return parts if is_last and made.isdisjoint(each.value for each in parts) else []
 
 
 def _is_tendered(each: Sum, total: Sum) -> bool:

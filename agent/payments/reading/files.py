@@ -115,7 +115,7 @@ def _bill(exact: list[Reading], sheet: Sheet, own: Own, *objections: str) -> Bil
     printed.objections.update(objections)
     if any(iban in map(valid_iban, own.ibans) for each in exact for iban in each.ibans):
         printed.objections.add("own_account")
-    return decide(exact, printed, sheet) if exact else for_second_reading(printed, sheet, own)
+    return decide(exact, printed, sheet) if exact else for_second_reading(PageReading(printed, sheet, own))
 
 
 def _is_drawn(pdf: Pdf, number: int, page: Page) -> bool:

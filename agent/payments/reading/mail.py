@@ -16,4 +16,4 @@ def read_mail(text: str, own: Own, sender: Address | None, subject: str) -> Page
     reading = read_printed(sheet, own, sender, subject)
     if sender and sender.address.lower() in map(str.lower, own.addresses):
         reading.objections.add("own_invoice")
-    return for_second_reading(reading, sheet, own, sender, subject)
+    return for_second_reading(PageReading(reading, sheet, own, sender, subject))

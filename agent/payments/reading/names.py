@@ -14,7 +14,7 @@ from agent.text.names import legal_form, name_key
 from connectors.mail.message import Address
 
 _SEPARATOR = re.compile(
-    r" [-|·•●∙▪/] | ?[|·•●∙▪] ?|,(?! ?(?:inc|llc|ltd|llp|pllc|p\.c|s\.? ?[lar])\b)"
+    r" [-|·•●∙▪/] | ?[|·•●∙▪] ?|,(?! ?(?:inc|llc|ltd|llp|pllc|p\.c|s\.? ?[larc]|e\.m|lda)\b)"
     r"|;| <| \((?!haft|uk\))|\t|\n"
 )
 _NAME_END = re.compile(
@@ -23,7 +23,7 @@ _NAME_END = re.compile(
     r"|within|by|at|met|mit|unter|avec|indicando|entro|binnen|voor)\b|(?<=[a-z]{4})\.(?: |$)"
 )
 _DOMAIN = re.compile(r"(?:@|www\.|https?://)((?:[a-z0-9-]+\.)+)[a-z]{2,}")
-_POSTCODE = re.compile(
+POSTCODE = re.compile(
     r"\b\d{4,5}(?: ?[a-z]{2})? [a-z]{3}|\b[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}\b|\b[a-z]{2},? \d{5}\b"
 )
 # "Transfer it to NAME, IBAN …" names the account's holder as a label would.
@@ -72,6 +72,7 @@ def _name_at(sheet: Sheet, start: int, end: int, *, in_sentence: bool = False) -
         2 < len(name) <= 70
         and len(name.split()) <= 8
         and name != name.lower()
+        and (forms or not re.match(r"\d+[a-z]?,? ", text))  # a house number
         and not re.search(r"[:@€$£%#?]|www\.|\d{3}", text)
         and not legal_form(r"{}\.?").fullmatch(text)
         and (
@@ -229,9 +230,9 @@ class _Scores:
             below = " ".join(map(sheet.says, sheet.column(cell, 5)))
             if legal_form(r" {}\.?$").search(plain):
                 self.add(found, "form", 2)
-            if _POSTCODE.search(rest := text[len(plain) :]) and len(re.findall(r"\w+", rest)) > 3:
+            if POSTCODE.search(rest := text[len(plain) :]) and len(re.findall(r"\w+", rest)) > 3:
                 self.add(found, "sender line", 3)
-            elif _POSTCODE.search(below) and not sheet.under(cell, -1, 0.6):
+            elif POSTCODE.search(below) and not sheet.under(cell, -1, 0.6):
                 self.add(found, "address", 1.5)
             if in_foot:
                 self.add(found, "foot", 1.5)
@@ -241,7 +242,7 @@ class _Scores:
                     self.add(found, "large", 2)
                 first = False
             # A firm named just above or below the user is the one that they work for.
-            if not is_own(found.value, self.own) and not in_foot and not _POSTCODE.search(text):
+            if not is_own(found.value, self.own) and not in_foot and not POSTCODE.search(text):
                 neighbours = (sheet.under(cell, step, 0.6) for step in (1, -1))
                 if page and any(other and is_own(sheet.says(other), self.own) for other in neighbours):
                     self.add(found, "beside the user", -4)

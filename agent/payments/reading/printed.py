@@ -4,7 +4,7 @@ import re
 
 from agent.payments.reading import standing
 from agent.payments.reading.account_numbers import note_destination
-from agent.payments.reading.amounts import is_changed_in_words, note_amount
+from agent.payments.reading.amounts import is_changed_in_words, is_stated_twice, note_amount
 from agent.payments.reading.bill import Own
 from agent.payments.reading.currencies import note_currency
 from agent.payments.reading.names import note_payee
@@ -23,8 +23,8 @@ _PHONE = r"{}[ .:]*(?:(?:no|nr|number)[ .:]*)?\t?(\+?\(?\d[\d ()./-]{5,20}\d)"
 
 def read_printed(sheet: Sheet, own: Own, sender: Address | None = None, subject: str = "") -> Reading:
     """Objects with "not_a_bill" to a text that is none; an e-invoice or a payment code may overrule that."""
-    reading = Reading(sheet.source)
     sums = labelled_sums(sheet)
+    reading = Reading(sheet.source, sums=sums)
     note_amount(reading, sheet, sums)
     note_destination(reading, sheet, own)
     titles = standing.titles(sheet)
@@ -43,6 +43,7 @@ def read_printed(sheet: Sheet, own: Own, sender: Address | None = None, subject:
     reading.objections |= standing.objections(sheet)
     if "amount" in values and is_changed_in_words(values["amount"], sums, sheet):
         reading.objections.add("unsure_amount")
+        reading.amount_may_be_unprinted |= not is_stated_twice(values["amount"], sums)
     # Thanks for a payment are harmless only where the bill's arithmetic has already counted one.
     counted = any(each.kind in ("paid", "previous", "deduction") and each.value for each in sums)
     if "mentions_payment" in reading.objections and not counted and not says("transfer_request", sheet.prose):
@@ -58,8 +59,9 @@ def read_printed(sheet: Sheet, own: Own, sender: Address | None = None, subject:
     for name, found in (("issued", terms.issued), ("due", terms.due()), ("discount", discount)):
         if found:
             reading.note(name, found.value, sheet.place(found.start, found.end))
-    is_urged = "due" in values or says("transfer_request", sheet.prose)
-    reading.demands_payment = is_urged and any(each.kind == "due" and each.value > 0 for each in sums)
+    reading.debit_is_on_offer = standing.offers_debit(sheet) and not reading.names_payers_account
+    is_labelled = any(each.kind == "due" and each.value > 0 for each in sums)
+    reading.demands_payment = is_labelled + ("due" in values) + reading.asks_outright >= 2
     phones = words("phone", _PHONE).findall(sheet.folded)
     values["phones"] = tuple(dict.fromkeys(phones))[:5]
     return reading

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.payments.reading.bill import Place, Source
+from agent.payments.reading.sums import Sum
 
 
 @dataclass
@@ -15,10 +16,17 @@ class Reading:
     places: dict[str, Place] = field(default_factory=dict)
     objections: set[str] = field(default_factory=set)
     ibans: list[str] = field(default_factory=list)
+    sums: list[Sum] = field(default_factory=list)
     account_start: int | None = None
     names_payers_account: bool = False
     demands_payment: bool = False
-    """It labels a sum as due, and names a day or asks for a transfer."""
+    """It does two of these: labels a sum as due, names a day, tells the reader to pay."""
+    asks_outright: bool = False
+    """A sentence tells the reader to pay."""
+    debit_is_on_offer: bool = False
+    """It speaks of a debit only to offer one, or to say that there is none."""
+    amount_may_be_unprinted: bool = False
+    """What is due may be none of the printed sums, so that the model's pick settles nothing."""
     payee_holds_account: bool = False
     rival_places: dict[str, Place] = field(default_factory=dict)
     rivals: dict[str, list[str]] = field(default_factory=dict)

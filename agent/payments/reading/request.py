@@ -28,7 +28,8 @@ _ACCOUNT = re.compile(r"\d{4} ?\d{4}")
 
 def note_request(reading: Reading, sheet: Sheet, amount_in_prose: bool) -> None:
     sentences = re.split(r"[\t\n]", sheet.flow())
-    if any(_asks(each) for each in sentences):
+    if requests := list(filter(_asks, sentences)):
+        reading.asks_outright = any(says("ask", each) or says("transfer_request", each) for each in requests)
         return
     has_period = any(says("days", each) and says("paying", each) for each in sentences)
     has_terms = says("expects_payment", sheet.prose) or says("due_label", sheet.prose) or has_period

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from agent.payments.reading.bill import Place, Source
 from agent.payments.reading.words import words
 from agent.text.letters import fold
+from agent.text.names import legal_form
 from connectors.documents.pages import Page, Word
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
@@ -19,6 +20,8 @@ _BREAK = re.compile(r"[\t\n]")
 _FIGURE = re.compile(r"\D{0,5}[\d.,' ]+[.,]\d\d\D{0,5}")
 _BROKEN_FIGURE = re.compile(r"(?:[A-Z]{3} ?|[^\w\s] ?)?\d{1,3}(?:[.,] \d{3})+[.,] ?\d\d\D{0,4}")
 _REACH = 220
+_HEAD_ROWS = 8
+_NO_NAMES = ("no_name", "invoice", "reminder", "receipt", "credit_note", "not_a_bill", "pro_forma")
 
 
 class Cell(NamedTuple):
@@ -72,7 +75,9 @@ class Sheet:
     def of_pages(cls, pages: list[Page], source: Source) -> "Sheet":
         rows = []
         for number, page in enumerate(pages):
-            rows += [(number, _cells(row)) for row in _rows(_cleaned(page.words))]
+            rows += [
+                (number, row) for row in _with_whole_names(list(map(_cells, _rows(_cleaned(page.words)))))
+            ]
             if turned := _cleaned(page.turned):
                 rows.append((number, [turned]))
         return cls(rows, pages, source)
@@ -157,13 +162,13 @@ class Sheet:
             if cell in moved:
                 continue
             last, text = cell, self._sentences[cell.start : cell.end]
-            while (line := self._continuation(last)) and line not in moved:
+            while (line := self.continuation(last)) and line not in moved:
                 moved.add(last := line)
                 text += " " + self._sentences[line.start : line.end]
             pieces.append(text + self.folded[last.end])
         return "".join(pieces)
 
-    def _continuation(self, cell: Cell) -> Cell | None:
+    def continuation(self, cell: Cell) -> Cell | None:
         line = self.text[cell.start : cell.end]
         if line.count(" ") < 4 or not (below := self.under(cell, reach=0.9)):
             return None
@@ -201,7 +206,7 @@ class Sheet:
         """The folded text with a line for each sentence, however the page wraps it."""
         letters = list(self._sentences)
         for row, following in zip(self._rows, self._rows[1:], strict=False):
-            if len(following) == 1 and self._continuation(row[-1]) == following[0]:
+            if len(following) == 1 and self.continuation(row[-1]) == following[0]:
                 letters[row[-1].end] = " "
         return "".join(letters)
 
@@ -256,6 +261,42 @@ def _cells(row: list[Word], gap: float = 0.75) -> list[list[Word]]:
             cells.append([])
         cells[-1].append(word)
     return list(map(_with_whole_figure, cells))
+
+
+def _with_whole_names(rows: list[list[list[Word]]]) -> list[list[list[Word]]]:
+    """A letterhead often sets one name on two lines."""
+    usual = statistics.median([cell[0].y1 - cell[0].y0 for row in rows for cell in row] or [1])
+    for at, row in enumerate(rows[:_HEAD_ROWS]):
+        for upper in row[:4]:
+            for below in rows[at + 1 : at + 3]:
+                if lower := next(
+                    (cell for cell in below[:4] if _is_one_name(upper, cell, usual, at == 0)), None
+                ):
+                    below.remove(lower)
+                    upper += lower
+                    break
+    return [row for row in rows if row]
+
+
+def _is_one_name(upper: list[Word], lower: list[Word], usual_height: float, is_top: bool) -> bool:
+    top, bottom, height = upper[0], lower[0], upper[0].y1 - upper[0].y0
+    left, right = top.x0 - bottom.x0, upper[-1].x1 - lower[-1].x1
+    is_aligned = min(abs(left), abs(right), abs(left + right)) < height / 2
+    if not is_aligned or abs(bottom.y1 - bottom.y0 - height) > height / 25 or bottom.y0 - top.y1 > height / 2:
+        return False
+    first, second = (fold(" ".join(word.text for word in cell)) for cell in (upper, lower))
+    both = f"{first} {second}"
+    form = legal_form(r" {}\.?$")
+    # In small type, only a trade over a name with its legal form is one: "Bakery", "Lindt KG".
+    is_lone = len(upper) == 1 and len(form.sub("", second).split()) == 1 < len(lower) and first not in second
+    if (
+        len(upper + lower) > 6
+        or not ((is_lone and is_top) or height > 1.3 * usual_height)
+        or form.search(first)
+    ):
+        return False
+    is_label = any(words(name).fullmatch(first) for name in ("buyer", "seller", "holder", "bare_holder"))
+    return not (is_label or re.search(r"[\d:@]", both) or any(words(name).search(both) for name in _NO_NAMES))
 
 
 def _with_whole_figure(cell: list[Word]) -> list[Word]:

@@ -39,6 +39,8 @@ def titles(sheet: Sheet) -> list[tuple[str, Cell]]:
         kind, rest = title
         if not large and kind == "receipt" and any(_SUM.search(sheet.says(each)) for each in sheet.row(cell)):
             continue  # a line of the calculation, such as last month's "payment received"
+        if kind == "not_a_bill" and cell.page:
+            continue  # the terms on the back, or "quote this number"
         # "Quote no.: 12" in an invoice's head refers to another document.
         refers = ":" in rest[:12] or (not re.search(r"\d", rest) if rest else _is_label(sheet, cell))
         if kind == "not_a_bill" and has_number and not large and (refers or rest):
@@ -105,7 +107,7 @@ def objections(sheet: Sheet) -> set[str]:
         "no_request": says("no_request", flow),
         "void": list(_stamps(sheet, "void_stamp")),
         "other_means": not asks and _names_other_means(sheet),
-        "refund": _facts(flow, "refunded") and not asks,
+        "refund": not asks and any(not says("previous", each) for each in _facts(flow, "refunded")),
         "instalments": any(not says("optional", "".join(each)) for each in _mentions(flow, "instalments")),
     }
     return {why for why, applies in checks.items() if why and applies}
@@ -154,6 +156,20 @@ def _debit(flow: str, asks: bool) -> str:
     return (
         "maybe_debit" if hedged or is_creditor or any(not _heads_an_offer(flow, one) for one in hints) else ""
     )
+
+
+def offers_debit(sheet: Sheet) -> bool:
+    """Whether it announces none, and either asks for payment or has an offer beside each word of a debit."""
+    if _CREDITOR_ID.search(sheet.folded) or _facts(sheet.flow(), "debited"):
+        return False
+    if any(match[0] != "pay" for match in words("ask").finditer(sheet.prose)):
+        return True
+    for match in islice(words("debit_hint").finditer(sheet.folded), _MAX_MENTIONS):
+        cell = sheet.cell_at(match.start())
+        block = [*sheet.column(cell, 1, -1), cell, *sheet.column(cell, 1)]
+        if not says("unreal", " ".join(map(sheet.says, block))):
+            return False
+    return True
 
 
 def _heads_an_offer(flow: str, sentence: str) -> bool:

@@ -5,8 +5,9 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from agent.payments.reading import standing
-from agent.payments.reading.account_numbers import domestic_account, valid_iban
+from agent.payments.reading.account_numbers import valid_iban
 from agent.payments.reading.bill import Discount, Own
+from agent.payments.reading.domestic import domestic_account
 from agent.payments.reading.names import is_own
 from agent.payments.reading.reading import Reading
 from agent.payments.reading.sheet import Sheet

@@ -113,7 +113,7 @@ class Terms:
             return labelled
         for found in self._dates[:3]:
             lead = sheet.before(found.start)
-            if re.fullmatch(r"(?:[a-z -]{3,25}, (?:den |le |il |a )?)?", lead) and not says(
+            if re.fullmatch(r"(?:[a-z -]{3,25}, )?(?:(?:den|am|le|il|a|del|vom) )?", lead) and not says(
                 "due_label", self._with_label(*found[1:])
             ):
                 return found

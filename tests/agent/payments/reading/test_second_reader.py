@@ -7,33 +7,35 @@ import pytest
 from agent.payments.reading import files
 from agent.payments.reading.agreement import agreed
 from agent.payments.reading.bill import NeedsOcr, Own
+from agent.payments.reading.excerpt import excerpt_of
 from agent.payments.reading.mail import read_mail
 from agent.payments.reading.second_reader import opinion_of
 from connectors.mail.message import Address
-from connectors.models.base import Completion
+from connectors.models.base import Completion, Token
 from tests.support.bill_papers import IBAN, INVOICE, epc, page
 from tests.support.second_reader import by_the_rules
 
 SELLER = "Fernhill Joinery Ltd"
+SURE = 0.99
 USUAL = {"seller": SELLER, "amount": "480.00", "due": "none", "status": "unpaid"}
 
 
 class Saying:
-    def __init__(self, text):
-        self.text = text
+    def __init__(self, text, chance=0.5):
+        self.text, self.chance = text, chance
 
     def complete(self, turns, **options):
         self.prompt, self.schema = turns[-1].content, options["schema"]
-        return Completion(self.text)
+        return Completion(self.text, tokens=[Token(at, self.chance, "", 0) for at in range(len(self.text))])
 
 
 def first(lines, own=None):
     return files.read_file("bill.pdf", page(lines).finish(), own or Own(), False)
 
 
-def both(lines, own=None, **picked):
+def both(lines, own=None, chance=0.5, **picked):
     found = first(lines, own)
-    return agreed(found, opinion_of(Saying(json.dumps(USUAL | picked)), found.excerpt, None))
+    return agreed(found, opinion_of(Saying(json.dumps(USUAL | picked), chance), excerpt_of(found), None))
 
 
 def test_pay_needs_both_readers():
@@ -50,7 +52,7 @@ def test_a_payment_code_needs_no_second_reader():
 
 @pytest.mark.parametrize(
     ("status", "why"),
-    [("already paid", "maybe_paid"), ("direct debit", "maybe_debit"), ("other", "unsure_kind")],
+    [("paid", "maybe_paid"), ("debit", "maybe_debit"), ("other", "unsure_kind")],
 )
 def test_the_model_alone_puts_no_bill_away(status, why):
     bill = both(INVOICE, status=status)
@@ -59,16 +61,73 @@ def test_the_model_alone_puts_no_bill_away(status, why):
 
 def test_the_rules_alone_put_no_bill_away():
     lines = [*INVOICE[:5], "Due date: 17 March 2026", "Paid in full by card."]
-    assert both(lines, status="already paid").verdict == "no"
+    assert both(lines, status="paid").verdict == "no"
     bill = both(lines)
     assert (bill.verdict, bill.why, bill.amount) == ("review", "maybe_paid", 480)
     assert both([*lines[:-1], "The amount will be debited.", INVOICE[6]]).why == "maybe_debit"
 
 
-def test_the_model_alone_makes_no_bill_of_a_debit_a_receipt_or_a_quote():
-    assert both([*INVOICE[:5], "The amount will be debited.", INVOICE[6]]).why == "direct_debit"
-    assert both([*INVOICE[:4], "Total: 480.00 EUR", "Paid in full by card.", INVOICE[6]]).why == "paid"
-    assert both([*INVOICE[:2], "QUOTE", "Total: 480.00 EUR", INVOICE[6]]) is None
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        ([*INVOICE[:5], "The amount will be debited.", INVOICE[6]], "debit"),
+        ([*INVOICE[:4], "Total: 480.00 EUR", "Paid in full by card.", INVOICE[6]], "paid"),
+        ([*INVOICE[:2], "QUOTE", "Total: 480.00 EUR", INVOICE[6]], "other"),
+        ([*INVOICE[:2], "CREDIT NOTE", "Total: 480.00 EUR", INVOICE[6]], "credit"),
+    ],
+)
+def test_no_needs_both_readers(lines, status):
+    bill = both(lines, status=status)
+    assert not bill or bill.verdict == "no"
+    assert both(lines, chance=SURE).verdict == "review"
+
+
+def test_a_hint_of_the_rules_and_a_sure_model_put_a_bill_away_unless_it_asks_for_payment():
+    hinted = [*INVOICE[:5], "Mandate reference 4410", INVOICE[6]]
+    assert both(hinted, chance=SURE, status="debit").why == "direct_debit"
+    assert both(hinted, status="debit").verdict == "review"
+    assert both([*hinted, "Please pay by Friday."], chance=SURE, status="debit").verdict == "review"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(["Remaining on your tool plan: 733.00 EUR"], []), ([], ["Direct debit:", "Register online."])],
+)
+def test_a_sure_model_settles_what_the_rules_waver_on(before, after):
+    lines = [*INVOICE[:4], *before, *INVOICE[4:], "Due date: 17 March 2026", "", *after]
+    assert (both(lines).verdict, both(lines, chance=SURE).verdict) == ("review", "pay")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Knock off the €80.00 that you gave the fitter.",
+        "Our robot fetches the money overnight without troubling you.",
+    ],
+)
+def test_a_sure_model_does_not_settle_a_note_that_the_rules_cannot_follow(note):
+    assert both([*INVOICE[:5], "Due date: 17 March 2026", INVOICE[6], note], chance=SURE).verdict == "review"
+
+
+def test_a_payment_plan_starts_with_its_first_part_whatever_the_model_picks():
+    plan = ["Total: 480.00 EUR", "First part, 17 March 2026: 120.00 EUR", "Balance, 1 May 2026: 360.00 EUR"]
+    bill = both([*INVOICE[:4], *plan, INVOICE[6]], chance=SURE, amount="360.00")
+    assert (bill.verdict, bill.amount) == ("review", 120)
+
+
+def test_the_due_date_is_not_that_of_the_next_bill():
+    lines = [*INVOICE[:5], "Pay by 17 March 2026", "Next instalment due 1 May 2026", INVOICE[6]]
+    assert both(lines, chance=SURE, due="17 March 2026").due == date(2026, 3, 17)
+
+
+def test_a_name_on_two_lines_of_a_letterhead_is_one_name():
+    paper = page(["", "", "", *INVOICE[2:]])
+    paper.write(60, 50, "Fernhill Oak", 18)
+    paper.write(60, 70, "and Ash Works", 18)
+    assert (
+        by_the_rules(files.read_file("a.pdf", paper.finish(), Own(), False)).payee
+        == "Fernhill Oak and Ash Works"
+    )
 
 
 def test_a_statement_that_demands_a_sum_by_a_day_is_a_bill():
@@ -92,11 +151,13 @@ def test_a_sum_in_another_currency_is_not_offered_as_the_amount():
 
 @pytest.mark.parametrize("answer", ["", "[]", json.dumps(USUAL | {"amount": "48000.00"}), '{"seller": 1}'])
 def test_a_value_that_is_not_on_the_page_is_no_opinion(answer):
-    assert opinion_of(Saying(answer), first(INVOICE).excerpt, None) is None
+    assert opinion_of(Saying(answer), excerpt_of(first(INVOICE)), None) is None
 
 
 def test_the_customer_is_never_on_offer_as_the_seller():
-    names = first(["Bill to: Nora Quill", "", *INVOICE, "Alex Winter"], Own(("Alex Winter",))).excerpt.names
+    names = excerpt_of(
+        first(["Bill to: Nora Quill", "", *INVOICE, "Alex Winter"], Own(("Alex Winter",)))
+    ).names
     assert SELLER in names and not {"Nora Quill", "Nora", "Quill"} & names.keys()
 
 
@@ -107,12 +168,12 @@ def test_the_model_adds_a_due_date_that_the_rules_cannot_place():
 
 def test_a_long_bill_is_cut_to_what_matters():
     items = [f"Call to number {n} 0.{n:02} EUR" for n in range(1, 45)]
-    excerpt = first([*INVOICE[:4], *items, *INVOICE[4:]]).excerpt
+    excerpt = excerpt_of(first([*INVOICE[:4], *items, *INVOICE[4:]]))
     assert len(excerpt.text) < 1000 and all(line in excerpt.text for line in (SELLER, *INVOICE[4:6]))
 
 
 def test_a_bill_in_an_unknown_language_is_listed():
-    lines = ["Lasku", "Kiira Oy", "Eräpäivä 19.2.2026", "Maksettava 125,50 €", f"IBAN {IBAN}"]
+    lines = ["Arve", "Kiira Oy", "Tähtaeg 19.2.2026", "Tasuda 125,50 €", f"IBAN {IBAN}"]
     bill = both(lines, seller="Kiira Oy", amount="125,50", due="19.2.2026")
     assert (bill.verdict, bill.amount, bill.due) == ("review", Decimal("125.50"), date(2026, 2, 19))
     assert agreed(first(lines), None).verdict == "review"
@@ -146,10 +207,20 @@ def test_a_shared_currency_sign_follows_the_country(address, total, currency):
         (["BPAY Biller Code: 445566 Ref: 3310012"], "BPAY 445566 3310012"),
         (["A/c No: 50200012345678", "IFSC: HDFC0001234"], "HDFC0001234 50200012345678"),
         (["UPI ID: fernhill@okbank"], "fernhill@okbank"),
+        (["Bankgiro 712-4410"], "Bankgiro 712-4410"),
+        (["Kontonummer: 1503.44.18277"], "1503.44.18277"),
+        (["Reg.nr. 4180 Kontonr. 0012345678"], "Reg. 4180 0012345678"),
+        (["Entidade: 11249", "Referência: 123 456 789"], "Multibanco 11249 123456789"),
+        (["Bank account: 06-0193-0412887-00"], "06-0193-0412887-00"),
+        (["Nr konta: 61 1090 1014 0000 0712 1981 2874"], "61 1090 1014 0000 0712 1981 2874"),
+        (["Branch code 632005, account 4055512345"], "Branch 632005 4055512345"),
+        (["CLABE: 032180000118359719"], "CLABE 032180000118359719"),
+        (["PayNow UEN: 201912345A"], "PayNow 201912345A"),
+        (["Send an e-Transfer to pay@fernhill.example"], "Interac pay@fernhill.example"),
         (["Routing: 000000000", "Account: 00000000"], None),
     ],
 )
-def test_accounts_outside_europe(details, account):
+def test_accounts_that_are_no_iban(details, account):
     assert by_the_rules(first([*INVOICE[:6], *details])).account == account
 
 
@@ -194,5 +265,5 @@ def test_fattura_pa(kind, means, why):
 @pytest.mark.model
 def test_the_real_model_tells_the_seller_from_the_customer(real_model):
     found = first(["Nora Quill", "12 Fern Road, Cork", "", *INVOICE[2:], "", f"{SELLER}, Leeds"])
-    opinion = opinion_of(real_model, found.excerpt, None)
+    opinion = opinion_of(real_model, excerpt_of(found), None)
     assert (opinion.payee.value, opinion.amount.value, opinion.standing) == (SELLER, 480, "unpaid")
