@@ -22,10 +22,7 @@ class Said(NamedTuple):
     text: str
     doubt: float
     """The chance that the model gave to there being no answer."""
-
-    @property
-    def is_sure(self) -> bool:
-        return self.doubt < _A_REAL_DOUBT
+    is_sure: bool
 
 
 def read_for(
@@ -53,13 +50,22 @@ def read_for(
     doubt = first.rival_chance if first and first.rival.strip() == NO_ANSWER else 0.0
     if NO_ANSWER in text and first and first.chance < fit:
         text, doubt = say(begun=first.rival).text, first.chance
+    elif first and not doubt and _borrows_a_price(text, passage, theirs, language):
+        text = say(begun=first.rival).text  # asked whether it is still 475, it is quick to agree
     if NO_ANSWER in text or is_unusable(text, language, [passage], theirs):
         return None
-    # The ask may lend a count or a day ("six pages"). A price is the person's own.
-    borrowed = " ".join(
-        mark.text for mark in ungrounded(text, [passage], theirs, language) if mark.kind == "number"
+    return (
+        None
+        if _borrows_a_price(text, passage, theirs, language)
+        else Said(text, doubt, doubt < _A_REAL_DOUBT)
     )
-    return None if any(value.is_money for value in values_in(borrowed, language)) else Said(text, doubt)
+
+
+def _borrows_a_price(text: str, passage: str, theirs: str, language: str) -> bool:
+    """The ask may lend a count or a day ("six pages"). A price is the person's own."""
+    marks = ungrounded(text, [passage], theirs, language)
+    borrowed = " ".join(mark.text for mark in marks if mark.kind == "number")
+    return any(value.is_money for value in values_in(borrowed, language))
 
 
 def word_fact(model: LanguageModel, ask: str, passage: str, **how: Any) -> str | None:

@@ -33,7 +33,8 @@ from connectors.mail.message import Mail
 from connectors.models.base import LanguageModel
 
 _MOST_LOOKED_UP = 6
-_BENEFIT_OF_DOUBT = 0.9
+_EVEN, _BENEFIT_OF_DOUBT, _MARGIN = 0.5, 0.35, 0.15
+"""The model leans to finding no answer, so the better the search's score, the more it may doubt."""
 _WORTH_READING = {"fact": 0.005, "yes_no": 0.03, "open": 0.05}
 """The least score of the best line, by the kind of the ask."""
 _ANSWERS_A_YES_OR_NO = 0.25
@@ -171,13 +172,14 @@ class Answering:
                 return look_up.attaching(
                     look_up.files(ask.text, before, clearly=ask.kind != "file"), ask.text, cover
                 )
-            files = [] if cue("question_word").search(ask.text) else look_up.files(ask.text, "", clearly=True)
-            return look_up.attaching(files, ask.text, cover)._replace(sure=False)
+            is_other = is_a_favour(ask) or cue("question_word").search(ask.text)
+            files = [] if is_other else look_up.files(ask.text, "", clearly=True)
+            return look_up.attaching(files, ask.text, cover)._replace(sure=False, likely=False)
 
         def fact() -> Found:
             if is_a_favour(ask) or is_a_task(ask) or (ask.kind != "fact" and self._names_a_time(ask)):
                 return Found([])
-            read = partial(self._read, ask) if self._model else None
+            read = partial(self._read_files, ask) if self._model else None
             found = look_up.fact(ask.text, before, read, at_least=_WORTH_READING.get(ask.kind, LIKELY))
             # A file or an old mail can say whether the person is insured. It cannot agree to anything.
             has_value = bool(found.options and figures(found.options[0].sentence))
@@ -213,17 +215,18 @@ class Answering:
             return [Option(label, sentence, evidence=f"{label}. {theirs}") for label, sentence in worded]
         return [Option(YES, self._say("yes")), Option(NO, self._say("no"))]
 
-    def _read(self, ask: Asked, lines: str, fit: float) -> Said | None:
+    def _read_files(self, ask: Asked, lines: str, score: float) -> Said | None:
+        # A file may speak of the very thing that is to be decided, and still not decide it.
+        most_doubt = _EVEN if is_decision(ask) else _EVEN + _BENEFIT_OF_DOUBT * score
+        said = self._read(ask, lines, most_doubt)
+        return said and said._replace(is_sure=said.doubt < most_doubt - _MARGIN)
+
+    def _read(self, ask: Asked, lines: str, most_doubt: float) -> Said | None:
         if not self._model:
             return None
-        # A file may speak of the very thing that is to be decided, and still not decide it.
-        before, cancel, fit = (
-            self._lead_up(ask),
-            self._cancel,
-            0 if is_decision(ask) else fit * _BENEFIT_OF_DOUBT,
-        )
+        before, language, cancel = self._lead_up(ask), self._language, self._cancel
         return read_for(
-            self._model, ask.text, lines, language=self._language, before=before, fit=fit, cancel=cancel
+            self._model, ask.text, lines, language=language, before=before, fit=most_doubt, cancel=cancel
         )
 
     def _names_a_time(self, ask: Asked) -> bool:

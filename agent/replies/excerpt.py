@@ -10,7 +10,7 @@ from agent.drafting.facts import Said
 from agent.search.matching import literal
 from agent.search.own import Fact, OwnSources
 from agent.search.terms import terms_of
-from agent.text.language import detect
+from agent.text.language import UNKNOWN, detect
 from agent.text.reply_phrases import cue
 from agent.text.values import values_in
 from agent.text.words import capitalised
@@ -44,6 +44,7 @@ def answers_from(own: OwnSources, facts: Sequence[Fact], ask: str, read: Read) -
             return []
         sentence = _without_false_yes(said.text, ask)
         used = _behind(sentence, shown, ask)
+        sentence = _with_tax_note(sentence, used[0], own) if used else sentence
         return [Answer(sentence, used or [*shown], text, said.is_sure and bool(used))]
 
     if not (found := answer(_worth_reading(facts))):
@@ -75,11 +76,29 @@ def _as_text(facts: Sequence[Fact], own: OwnSources) -> str:
         first, *_ = same = [one for one in facts if one.title == title]
         lines, whole = [one.line for one in same], own.text_of(first.source) or first.text
         lines.sort(key=whole.find)
-        if first.file and any(map(has_money, lines)):
-            notes = [one for one in whole.splitlines() if cue("tax_note").search(one) and not has_money(one)]
-            lines += [one for one in notes[:1] if one not in lines and len(one) <= _LONGEST_NOTE]
+        if any(map(has_money, lines)):
+            lines += [one for one in _tax_note(first, own) if one not in lines]
         parts.append(f"{first.topic}: {'; '.join(lines)}")
     return " • ".join(parts)
+
+
+def _tax_note(fact: Fact, own: OwnSources) -> list[str]:
+    lines = (own.text_of(fact.source) or fact.text).splitlines() if fact.file else []
+    notes = (one for one in lines if cue("tax_note").search(one) and not has_money(one))
+    return [one for one in notes if len(one) <= _LONGEST_NOTE][:1]
+
+
+def _with_tax_note(sentence: str, fact: Fact, own: OwnSources) -> str:
+    """Without it, a net price reads as the whole."""
+    if not has_money(sentence) or not has_money(fact.line) or cue("tax").search(sentence):
+        return sentence
+    is_same_language = detect(sentence) == detect(fact.text) or UNKNOWN in (
+        detect(sentence),
+        detect(fact.text),
+    )
+    return " ".join(
+        [sentence, *(one for one in _tax_note(fact, own) if is_same_language and one.endswith("."))]
+    )
 
 
 def _behind(sentence: str, facts: Sequence[Fact], ask: str) -> list[Fact]:

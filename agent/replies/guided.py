@@ -20,7 +20,10 @@ from connectors.mail.message import Mail
 _LOOSE, _FITTING, _CLOSE = 0.25, 0.55, 0.75
 _MOST_READ = 2
 _SHORT_GUIDELINE = 200
-_LITTLE_DOUBT = 0.03
+# The model leans to finding that none holds, so the closer a guideline is, the more it may doubt.
+_EVEN, _MOST_DOUBT = 0.5, 0.9
+_LITTLE_DOUBT, _MOST_DOUBT_UNASKED = 0.25, 0.65
+_AS_CLOSE = 0.2
 
 
 class Guided:
@@ -48,8 +51,8 @@ class Guided:
         sender = "" if about_a_time else self._mail.sender.address
         matches = self._knowledge.matches_for(sender, self._mail.subject, ask.text, before, self._language)
         # No embedding sees "maintenance" in "could you mow and weed?", so for a request the model judges.
-        is_request = ask.kind in ("yes_no", "choice") and not about_a_time
-        for match in matches[:_MOST_READ]:
+        is_request = ask.kind == "yes_no" and not about_a_time
+        for match in [one for one in matches if one.score >= matches[0].score - _AS_CLOSE][:_MOST_READ]:
             least = _FITTING if not is_request else 0 if self._can_judge(match) else _LOOSE
             option, fits = (
                 self._worded(ask, match) if match.is_same or match.score >= least else (None, False)
@@ -70,9 +73,9 @@ class Guided:
         asked, answer = match.guidance.asked.splitlines()[0], match.guidance.answer
         source = f"your {'remembered answer to' if match.guidance.sender else 'guideline for'} “{asked}”"
         if self._read and self._can_judge(match):
-            said = self._read(ask, f"My rule for “{asked}”: {answer}", match.score)
+            said = self._read(ask, f"My rule for “{asked}”: {answer}", min(_EVEN + match.score, _MOST_DOUBT))
             if said and not lost(said.text, answer, self._language):
-                fits = said.is_sure if match.score >= _LOOSE else said.doubt < _LITTLE_DOUBT
+                fits = said.doubt < min(_LITTLE_DOUBT + match.score, _MOST_DOUBT_UNASKED)
                 option = Option(said.text, said.text, source, evidence=answer, notes=answer)
                 return option, fits and self._is_sure(max(match.score, match.JUDGED))
             if not match.is_same:

@@ -254,7 +254,7 @@ def test_an_everyday_word_tells_of_a_secret_only_beside_a_code(line, is_secret):
     assert gives_secret(line) == is_secret
 
 
-@pytest.mark.parametrize(("doubt", "text"), [(0.01, "Sorry, I do not allow that."), (0.4, "")])
+@pytest.mark.parametrize(("doubt", "text"), [(0.01, "Sorry, I do not allow that."), (0.8, "")])
 def test_a_guideline_that_the_model_doubts_is_only_the_first_choice(desk, doubt, text):
     desk.core.knowledge.save("May my drawings be used to train models?", "No, whatever the fee.")
     said = Completion("Sorry, I do not allow that.", tokens=[Token(0, 1 - doubt, "NONE", doubt)])
@@ -284,3 +284,18 @@ def test_a_paper_is_known_by_its_other_names_and_a_near_miss_is_not_attached(des
     )
     desk.wrote()
     assert [file.name for file in desk.draft(desk.ask(("file", ask))).files] == attached
+
+
+def test_a_net_price_is_never_given_without_its_note_on_tax(desk):
+    desk.shelve({"Prices.md": "All prices exclude VAT.\n\nPoster: £420"})
+    desk.wrote()
+    use_model(desk.core, ScriptedModel("A poster is £420."))
+    assert desk.draft(desk.ask(COST)).text == "A poster is £420. All prices exclude VAT."
+
+
+def test_an_old_price_that_the_model_agrees_to_is_answered_anew(desk):
+    desk.shelve({"Prices.md": "Poster: £420"})
+    desk.wrote()
+    agrees = Completion("Yes, it is still £300.", tokens=[Token(0, 0.5, "No", 0.3)])
+    use_model(desk.core, ScriptedModel(agrees, ", it is now £420."))
+    assert desk.draft(desk.ask(("yes_no", "Is a poster still £300?"))).text == "No, it is now £420."
