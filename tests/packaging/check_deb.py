@@ -102,16 +102,16 @@ class Demo:
         return [file.read_bytes() for file in (self.home / "post-office/arrived").glob("*.eml")]
 
     def use_each_adapter(self):
-        """Returns the reply that was drafted."""
+        """Returns the reply, which comes first because `read` does not get a model ready."""
+        [mail] = self.command("search", QUERY, "--limit", "1")
+        [reply] = self.command("reply", mail["message_id"], "--say", NOTES)
+        assert NOTES not in reply["details"]["body"], reply
         bill = self.desktop.home / "bill.pdf"
         bill.write_bytes(invoice_pdf())
         [read] = self.command("read", bill)
         assert (read["bill"]["verdict"], read["bill"]["amount"]) == ("pay", "119.00"), read
         [answer] = self.command("ask", "remind me tomorrow at 9 to call Ruth")
         assert "call Ruth" in answer["answer"], answer
-        [mail] = self.command("search", QUERY, "--limit", "1")
-        [reply] = self.command("reply", mail["message_id"], "--say", NOTES)
-        assert NOTES not in reply["details"]["body"], reply
         return reply
 
     def approve(self, reply):
