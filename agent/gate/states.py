@@ -52,7 +52,7 @@ def content_of(session: Session, action: Action, number: int | None = None) -> C
 def with_contents(session: Session, ids: Sequence[int]) -> list[tuple[Action, Content]]:
     """In the order given."""
     rows = session.exec(_WITH_CONTENTS, params={"ids": ids})
-    found = {action.id: (action, Content(payload, destination)) for action, payload, destination in rows}
+    found = {action.id: (action, Content(payload, dict(where))) for action, payload, where in rows}
     if found.keys() != set(ids):
         raise NoResultFound
     return [found[one] for one in ids]

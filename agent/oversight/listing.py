@@ -31,7 +31,7 @@ class Listing:
             stamp, kept = self._kept
             if stamp != (main, cache, hour):
                 self._kept = (main, cache, hour), (kept := {})
-            fresh = {}
+            fresh: dict[int, Listed] = {}
             for review in self._gate.reviews([one for one in action_ids if one not in kept]):
                 is_kept = review.kind.category in _CHECKED_AGAINST_DATABASES
                 (kept if is_kept else fresh)[review.action.id] = _listed(review)

@@ -47,7 +47,7 @@ class _Graph:
         return self._added(f"{name}.output", x, self._dense(f"{name}.output.dense", wide))
 
     def model(self, first: str, last: str) -> bytes:
-        shape = [1, "length", self._config["hidden_size"]]
+        shape: list[int | str] = [1, "length", self._config["hidden_size"]]
         given, result = (helper.make_tensor_value_info(n, TensorProto.FLOAT, shape) for n in (first, last))
         graph = helper.make_graph(self._steps, "layers", [given], [result], self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]

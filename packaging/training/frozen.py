@@ -36,7 +36,7 @@ class _Product(torch.autograd.Function):
         return _times(_spread(x), whole.T).mul_(steps).view(*x.shape[:-1], -1)
 
     @staticmethod
-    def backward(context: Any, slope: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor, None, None]:
         whole, steps = context.matrix
         rows = (slope * steps).reshape(-1, len(steps))
         return _spread(_times(rows, whole)).view(*slope.shape[:-1], -1), None, None
@@ -57,4 +57,4 @@ def freeze(model: nn.Module) -> None:
     """The output layer stays as it is: its slopes differ too widely in size to be rounded."""
     for name in [name for name, module in model.named_modules() if isinstance(module, nn.Linear)]:
         if name != "lm_head":
-            model.set_submodule(name, Frozen(model.get_submodule(name)))  # type: ignore[arg-type]
+            model.set_submodule(name, Frozen(model.get_submodule(name)))
