@@ -196,6 +196,7 @@ class _Writer:
             is_button = (
                 _is_button(node)
                 and indents < _MOST_INDENTS
+                and "<table" not in inner
                 and not _NAMES_A_SITE.fullmatch(node.text(strip=True))
             )
             link = _link(attributes.get("href") or "", inner, node.text(strip=True), is_button)
