@@ -186,7 +186,8 @@ class _Writer:
         if tag == "img":
             return self._picture(attributes)
         if tag == "table" and (rows := _rows_to_keep(node)):
-            return self._table(rows, depth, align)
+            captions = (self._node(one, depth, indents, align) for one in node.iter() if one.tag == "caption")
+            return "".join(captions) + self._table(rows, depth, align)
         align = "left" if tag == "table" else _alignment(node, align)
         inner = self.children(node, depth, indents + (tag in _INDENTS), align)
         if not inner.strip():
@@ -268,7 +269,7 @@ def _rows_to_keep(table: LexborNode) -> list[list[LexborNode]]:
     rows = [
         [cell for cell in row.iter() if cell.tag in ("td", "th") and _is_shown(cell)]
         for row in table.css("tr")
-        if _is_shown(row)
+        if _is_shown(row) and _is_shown(row.parent or row)
     ]
     if len(rows) == 1:
         columns = [cell for cell in rows[0] if cell.text(strip=True)]

@@ -21,3 +21,12 @@ def cleaned(html):
 )
 def test_buttons_put_no_table_inside_another(html):
     assert cleaned(html).count("<table") == 1
+
+
+def test_a_kept_table_keeps_its_caption():
+    assert "Your order" in cleaned("<table><caption>Your order</caption><tr><td>Oat<td>31</table>")
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_hidden_group_of_rows_stays_hidden(rows):
+    assert "Hidden" not in cleaned(f"News<table><tbody hidden>{'<tr><td>Hidden<td>a' * rows}</table>")
