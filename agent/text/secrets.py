@@ -7,10 +7,16 @@ from agent.text.words import straight
 
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3}")
 _LONG_NUMBER = re.compile(r"(?<![\d.,])\d(?:[ /-]?\d){7,}|\b[A-Z]{1,2} ?\d(?: ?\d){5,}")
+_NO_SUM_OR_MEASURE = r"(?![.,]?\d| ?(?:[£$€]|[cm]m\b))"
 # Four digits or more that are no sum, year or measure.
 _CODE = re.compile(
-    r"(?<![£$€\d.,])(?<![£$€] )(?!20[123]\d\b)\d(?:[ -]?\d){3,}(?![.,]?\d| ?(?:[£$€]|[cm]m\b))"
+    rf"(?<![£$€\d])(?<!\d[.,])(?<![£$€] )(?!20[123]\d\b)\d(?:[ -]?\d){{3,}}{_NO_SUM_OR_MEASURE}"
 )
+# What is called a code is one, though it be short or look like a year.
+_NAMED_CODE = re.compile(
+    rf"(?:code|combination|padlock|token)(?: ist?|:| =)? +(?=\w{{3}})[a-z]*\d\w*\b{_NO_SUM_OR_MEASURE}", re.I
+)
+_UNDER_A_HEADING = 3
 _DAY = re.compile(r"\b(?:\d{4}-\d\d-\d\d|\d\d/\d\d/\d{4}|\d{4} ?- ?\d{4})\b")
 _LIKE_A_PASSWORD = re.compile(
     r"(?<!\S)(?=\S{8,40}(?!\S))(?=\S*[a-z]{2})(?=\S*[A-Z])(?=\S*\d)[^\s@/.]+\.?(?!\S)"
@@ -28,8 +34,18 @@ def is_private(text: str) -> bool:
 
 
 def _beside_a_code(text: str, name: str) -> bool:
-    lines = (line for line in text.splitlines() if cue(name).search(line))
-    return any(_CODE.search(_DAY.sub("", line)) or _LIKE_A_PASSWORD.search(line) for line in lines)
+    """On the word's own line, or just below where the word alone is a heading or a file's name."""
+    lines, heading = list(filter(str.strip, text.splitlines())), cue(name, r"\W*{}(?:\.\w.*|\W*)")
+    return any(
+        _has_a_code(near)
+        for n, line in enumerate(lines)
+        if cue(name).search(line)
+        for near in lines[n : n + 1 + _UNDER_A_HEADING * bool(heading.fullmatch(line))]
+    )
+
+
+def _has_a_code(line: str) -> bool:
+    return bool(_CODE.search(_DAY.sub("", line)) or _NAMED_CODE.search(line) or _LIKE_A_PASSWORD.search(line))
 
 
 def gives_secret(sentence: str) -> bool:
