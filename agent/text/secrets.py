@@ -16,6 +16,7 @@ _CODE = re.compile(
 _NAMED_CODE = re.compile(
     rf"(?:code|combination|padlock|token)(?: ist?|:| =)? +(?=\w{{3}})[a-z]*\d\w*\b{_NO_SUM_OR_MEASURE}", re.I
 )
+_FILE_ENDING = re.compile(r"\S\.[a-z]{2,4}$", re.I)
 _UNDER_A_HEADING = 3
 _DAY = re.compile(r"\b(?:\d{4}-\d\d-\d\d|\d\d/\d\d/\d{4}|\d{4} ?- ?\d{4})\b")
 _LIKE_A_PASSWORD = re.compile(
@@ -29,8 +30,13 @@ def mentions_password(text: str) -> bool:
 
 def is_private(text: str) -> bool:
     """Whether it speaks of passwords, identity, bank details, income or health."""
-    says_so = any(cue("private").search(line) for line in straight(text).splitlines()) or _IBAN.search(text)
+    says_so = any(map(_says_it_is_private, straight(text).splitlines())) or _IBAN.search(text)
     return bool(says_so) or mentions_password(text) or _beside_a_code(text, "maybe_private")
+
+
+def _says_it_is_private(line: str) -> bool:
+    is_named_so = _FILE_ENDING.search(line) and cue("private_file").search(line)
+    return bool(is_named_so or cue("private").search(line))
 
 
 def _beside_a_code(text: str, name: str) -> bool:

@@ -299,3 +299,19 @@ def test_an_old_price_that_the_model_agrees_to_is_answered_anew(desk):
     agrees = Completion("Yes, it is still £300.", tokens=[Token(0, 0.5, "No", 0.3)])
     use_model(desk.core, ScriptedModel(agrees, ", it is now £420."))
     assert desk.draft(desk.ask(("yes_no", "Is a poster still £300?"))).text == "No, it is now £420."
+
+
+@pytest.mark.parametrize(
+    ("name", "is_attached"),
+    [
+        ("Payroll 2026", False),
+        ("Anna driving licence", False),
+        ("Barclays statement", False),
+        ("Patients", False),
+        ("Method statement", True),
+    ],
+)
+def test_a_file_that_is_private_by_its_name_is_only_offered(desk, name, is_attached):
+    desk.shelve({f"{name}.txt": "Three pages."})
+    desk.wrote()
+    assert bool(desk.draft(desk.ask(("file", f"Could you send the {name}?"))).files) == is_attached
