@@ -59,7 +59,9 @@ def read_printed(sheet: Sheet, own: Own, sender: Address | None = None, subject:
     for name, found in (("issued", terms.issued), ("due", terms.due()), ("discount", discount)):
         if found:
             reading.note(name, found.value, sheet.place(found.start, found.end))
-    reading.debit_is_on_offer = standing.offers_debit(sheet) and not reading.names_payers_account
+    reading.debit_is_on_offer = (
+        standing.offers_debit(sheet, reading.asks_outright) and not reading.names_payers_account
+    )
     is_labelled = any(each.kind == "due" and each.value > 0 for each in sums)
     reading.demands_payment = is_labelled + ("due" in values) + reading.asks_outright >= 2
     phones = words("phone", _PHONE).findall(sheet.folded)

@@ -158,15 +158,16 @@ def _debit(flow: str, asks: bool) -> str:
     )
 
 
-def offers_debit(sheet: Sheet) -> bool:
+def offers_debit(sheet: Sheet, asks: bool) -> bool:
     """Whether it announces none, and either asks for payment or has an offer beside each word of a debit."""
     if _CREDITOR_ID.search(sheet.folded) or _facts(sheet.flow(), "debited"):
         return False
-    if any(match[0] != "pay" for match in words("ask").finditer(sheet.prose)):
+    if asks:
         return True
     for match in islice(words("debit_hint").finditer(sheet.folded), _MAX_MENTIONS):
         cell = sheet.cell_at(match.start())
-        block = [*sheet.column(cell, 1, -1), cell, *sheet.column(cell, 1)]
+        is_whole_sentence = sheet.says(cell).endswith(".") and sheet.text[cell.start].isupper()
+        block = [cell] if is_whole_sentence else [*sheet.column(cell, 1, -1), cell, *sheet.column(cell, 1)]
         if not says("unreal", " ".join(map(sheet.says, block))):
             return False
     return True

@@ -99,6 +99,18 @@ def test_a_sure_model_settles_what_the_rules_waver_on(before, after):
 
 
 @pytest.mark.parametrize(
+    "notes",
+    [
+        ["Paying by: Autopay", "Please send queries to accounts."],
+        ["Your Direct Debit is in place.", "You can ignore the bank details below."],
+    ],
+)
+def test_a_debit_that_is_in_place_is_not_taken_for_an_offer(notes):
+    lines = [*INVOICE[:5], "Due date: 17 March 2026", *notes, INVOICE[6]]
+    assert both(lines, chance=SURE).why == "maybe_debit"
+
+
+@pytest.mark.parametrize(
     "note",
     [
         "Knock off the €80.00 that you gave the fitter.",
