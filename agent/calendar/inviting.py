@@ -1,6 +1,5 @@
 """Finds the invitations in mail, and asks the person about each that is open."""
 
-import re
 from datetime import timedelta
 
 from sqlmodel import col, select
@@ -42,7 +41,6 @@ _CHOICES = (Choice("Accept", "ACCEPTED"), Choice("Maybe", "TENTATIVE"), Choice("
 _SERIES_REACH = timedelta(days=3 * 365)
 _SENT_REACH = timedelta(days=30)
 _MOST_GUESTS, _MOST_FILES = 8, 3
-_HAS_METHOD = re.compile(rb"(?im)^METHOD[^:\n]*:\s*(?:REQUEST|CANCEL|REPLY)")
 
 
 class InvitationFinder:
@@ -82,14 +80,8 @@ class InvitationFinder:
                 session.merge(SeenMail(key=mail.key))
 
     def _read(self, account: Account, mail: StoredMail) -> None:
-        # Google sends each invitation twice, once for the mail program and once as a file.
-        files = {
-            file.data.replace(b"\r", b"").strip(): None
-            for file in self._mailbox.read(mail.key).attachments
-            if file.content_type == "text/calendar" or file.filename.lower().endswith(".ics")
-        }
         scope = self._calendars.scope(_SERIES_REACH)
-        for data in list(filter(_HAS_METHOD.search, files))[:_MOST_FILES]:
+        for data in self._mailbox.read(mail.key).calendar_messages()[:_MOST_FILES]:
             for message in sorted(reader.read_invitation(data, scope), key=lambda one: one.occurrence):
                 me = next((address for address in message.guests if address in scope.own), "")
                 if message.method == "REPLY":

@@ -69,6 +69,10 @@ def settled_by_code(mail: Mail, owed: bool | None) -> Sorting | None:
         return Sorting("read", _SURE, "It reports on a mail of yours that has not arrived.")
     if owed:
         return OWED
+    if mail.calendar_messages():
+        return Sorting(
+            "read", _SURE, "It comes from a calendar. An open invitation is asked about by itself."
+        )
     if mail.nature == "automatic" and _AWAY.match(mail.subject):
         return Sorting("skip", _SURE, "It is an automatic reply.")
     return None

@@ -1,5 +1,6 @@
 """A mail as Sayso sees it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Literal, NamedTuple
 from connectors.errors import SaysoError
 
 Nature = Literal["personal", "bulk", "automatic", "bounce"]
+_HAS_METHOD = re.compile(rb"(?im)^METHOD[^:\n]*:\s*(?:REQUEST|CANCEL|REPLY)")
 
 
 class UnreadableMail(SaysoError):
@@ -59,3 +61,12 @@ class Mail:
     """False when the attachments are listed without their data."""
     damaged: tuple[str, ...] = ()
     """Names of attachments whose encoding is broken. Their data is what could be saved."""
+
+    def calendar_messages(self) -> list[bytes]:
+        """Invitations, cancellations and answers to them. Google sends each twice, and it is listed once."""
+        files = {
+            file.data.replace(b"\r", b"").strip(): None
+            for file in self.attachments
+            if file.content_type == "text/calendar" or file.filename.lower().endswith(".ics")
+        }
+        return list(filter(_HAS_METHOD.search, files))

@@ -195,3 +195,11 @@ def test_an_answer_given_after_a_restore_waits_until_the_mail_is_fetched_again(o
         assert [one.title for one in replace(office, core=restored).work()] == [
             "Accept the invitation from Maya Lindqvist"
         ]
+
+
+def test_an_invitation_gets_no_second_reply_in_words(office):
+    without_embedder(office.core)
+    mail = mailed(google(office.address), office.address)
+    mail.get_body("plain").set_content("Hi Robin, can you come to the review on Thursday?")
+    office.dovecot.deliver(office.user, mail.as_bytes(policy=SMTP), "INBOX")
+    assert [item.title.partition(":")[0] for item in office.work()] == ["Invitation"]
