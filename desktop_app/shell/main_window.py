@@ -44,7 +44,9 @@ class MainWindow(QWidget):
         self._stack = QStackedWidget()
         self.help = around.help(self)
         self._work = around.work
-        self._content = column(card(self._stack, margin=1, role="sheet"), around.problems, spacing=0)
+        self._content = column(
+            card(self._stack, margin=1, role="sheet"), around.offer, around.problems, spacing=0
+        )
         self._content.setStretch(0, 1)
         icons = {page: icon for page, (icon, _) in specs.items()}
         self.sidebar = Sidebar(icons, self.open_page, around.state, self.help, navigation)

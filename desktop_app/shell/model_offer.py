@@ -42,7 +42,7 @@ class ModelOffer(QWidget):
             "is already downloaded" if new.is_here() else f"is a download of {gigabytes(new.download_size)}"
         )
         text = (
-            f"Sayso still uses {old.name}. Only {new.name} has been taught to word your replies, read bills "
+            f"Sayso still uses {old.name}. Only {new.name} has been taught to word your replies "
             f"and follow your requests. It {cost}."
         )
         choices = button(f"Keep {old.name}", keep), button(f"Switch to {new.name}", switch, primary=True)
