@@ -54,7 +54,7 @@ def with_contents(session: Session, ids: Sequence[int]) -> list[tuple[Action, Co
     rows = session.exec(_WITH_CONTENTS, params={"ids": ids})
     found = {action.id: (action, Content(payload, dict(where))) for action, payload, where in rows}
     if found.keys() != set(ids):
-        raise NoResultFound
+        raise NoResultFound("No row was found for one of these actions")
     return [found[one] for one in ids]
 
 
