@@ -25,7 +25,7 @@ from connectors.errors import Cancelled, SaysoError
 from desktop_app.widgets.basic import Label, TaskBar, button, clear, column, fit_to_screen, row, scrolling
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.tasks import in_background, on_gui_thread
-from desktop_app.widgets.text import full_time, menu_text, one_line, tooltip
+from desktop_app.widgets.text import full_time, menu_text, one_line, source_name, tooltip
 from desktop_app.widgets.text_box import TextBox
 from desktop_app.widgets.watcher import Watcher
 
@@ -190,7 +190,7 @@ class AskWindow(QWidget):
         if result.sources:
             self._links.addWidget(Label("From:", muted=True))
         for passage in result.sources:
-            link = _link(passage.title, partial(self._navigation.open_source, passage.source))
+            link = _link(source_name(passage.title), partial(self._navigation.open_source, passage.source))
             link.setToolTip(tooltip(passage.text[:600]))
             self._links.addWidget(link)
         for item in result.items:

@@ -12,7 +12,7 @@ from agent.replies.rows import LATER, Option, Row
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, column, line_edit, restyle, row, rule, small
 from desktop_app.widgets.buttons import IconButton, choice_button
-from desktop_app.widgets.text import menu_text, one_line, sentence, tooltip
+from desktop_app.widgets.text import menu_text, one_line, sentence, source_name, tooltip
 
 LEFT_OUT = Option("Leave out", "")
 # In pixels, for the narrowest window.
@@ -38,17 +38,16 @@ class AskRow(QFrame):
         self.setAccessibleName(ask.text or "Your answer")
         self._tick = Label(wrap=False)
         self._tick.setPixmap(theme.pixmap("check", 16, theme.colour("accent")))
-        question = Label(sentence(one_line(ask.text or "What would you like to say?", 300)))
-        question.setFont(theme.font(strong=True))
+        self._question = Label(sentence(one_line(ask.text or "What would you like to say?", 300)))
         self._source = IconButton("file", "", self._open, role="small")
         self._source.setFont(theme.font(theme.SMALL))
         self.keep = QCheckBox()
-        self.notes = line_edit("Your answer in a few words", hint="or type it here")
+        self.notes = line_edit("Your answer in a few words", hint="or a few words…")
         self.notes.returnPressed.connect(self.submit)
         self._buttons = [self._button(number, option) for number, option in enumerate(self.options)]
         self._choices = QWidget()
         column(*self._lines(), on=self._choices, spacing=_BETWEEN)
-        head = row(question, self._source, self._tick, spacing=theme.TIGHT)
+        head = row(self._question, self._source, self._tick, spacing=theme.TIGHT)
         head.setStretch(0, 1)
         self._aside = small("\n".join(one_line(line) for line in ask.aside[:8]))
         column(head, self._aside, self._choices, self.keep, on=self, spacing=6)
@@ -60,13 +59,13 @@ class AskRow(QFrame):
         for option, key in zip(self.options, self._buttons, strict=True):
             key.setChecked(bool(chosen and option.label == chosen.label))
         self._tick.setVisible(chosen is not None)
+        self._question.setFont(theme.font(strong=chosen is None))
         shown = chosen or next((one for one in ask.options[:1] if one.source), None)
         self._source.setVisible(bool(shown and shown.source))
         if shown and shown.source:
-            self._source.become(
-                "mail" if (shown.opens or {}).get("key") else "file", menu_text(shown.source, 42)
-            )
-            self._source.setToolTip(tooltip(f"From {shown.source}\n{shown.evidence or ''}".strip()))
+            name = source_name(shown.source)
+            self._source.become("mail" if (shown.opens or {}).get("key") else "file", menu_text(name, 42))
+            self._source.setToolTip(tooltip(f"From {name}\n{shown.evidence or ''}".strip()))
         self._shown = shown
         is_own = (
             ask.by_person and chosen and not chosen.source and chosen.label not in (LATER, LEFT_OUT.label)
@@ -124,7 +123,11 @@ class AskRow(QFrame):
         )  # the row takes the keys, and tells a screen reader of them
         made.setAccessibleName(option.label)
         made.setToolTip(
-            tooltip("\n".join(filter(None, [option.sentence, option.source and f"From {option.source}"])))
+            tooltip(
+                "\n".join(
+                    filter(None, [option.sentence, option.source and f"From {source_name(option.source)}"])
+                )
+            )
         )
         if made.sizeHint().width() > _ONE_LINE - _FOR_NOTES:
             made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

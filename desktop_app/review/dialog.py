@@ -31,7 +31,7 @@ from desktop_app.widgets.basic import Banner, bring_forward, column, dropped_pat
 from desktop_app.widgets.tasks import in_background
 
 log = logging.getLogger(__name__)
-_OUTGOING_WIDTH, _ABOVE_THE_BUTTONS = 0.34, 112
+_OUTGOING_WIDTH, _ABOVE_THE_BUTTONS, _BESIDE_THE_COUNTER = 0.34, 112, 96
 
 
 class ReviewDialog(QDialog):
@@ -105,7 +105,7 @@ class ReviewDialog(QDialog):
             if self.page and self.page.is_beside_mail:
                 outgoing.setGeometry(theme.MARGIN, self.height() - height - _ABOVE_THE_BUTTONS, width, height)
             else:
-                outgoing.setGeometry(self.width() - width - theme.WIDE, theme.TIGHT, width, height)
+                outgoing.setGeometry(self.width() - width - _BESIDE_THE_COUNTER, theme.TIGHT, width, height)
             outgoing.raise_()
         return False
 
@@ -222,7 +222,7 @@ class ReviewDialog(QDialog):
         if found.draft:
             writes = found.target.writes
             draft = found.draft if writes is None else self._unfinished.pop(writes, found.draft)
-            page = MailPage(parts, draft, found.seconds)
+            page = MailPage(parts, draft, found.seconds, came_to_write=found.target.run is not None)
             page.saved.connect(partial(self._follow, page))
         elif isinstance(thing, Question) and thing.style == "several":
             return SeveralPage(parts, thing)

@@ -12,6 +12,7 @@ from desktop_app.review.mail_page import MailPage
 from desktop_app.review.page import Page
 from desktop_app.review.parts import ReviewParts
 from desktop_app.widgets.basic import Banner, Label, button, column, row
+from desktop_app.widgets.buttons import with_key
 
 
 class DrillPage(MailPage):
@@ -61,7 +62,7 @@ class RevealPage(Page):
             "That was a drill, and you caught it" if caught else "That was a drill, and it had an error"
         )
         self.arrange(headline, content, drill.copy.action.context.get("source"))
-        onward = button("Show the real one", self.confirm_key, primary=True)
+        onward = with_key(button("Show the real one", self.confirm_key, primary=True), "Ctrl+Return")
         self.footer.addLayout(row(self.later_button(), None, onward))
         self.setFocusProxy(onward)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QStringListModel, Qt, Signal
@@ -26,6 +27,12 @@ from desktop_app.widgets.text_box import TextBox
 
 OTHERS_KEY, REWORD_KEY = "Ctrl+L", "Ctrl+R"
 _LINES = {"to": "To", "cc": "Cc", "bcc": "Bcc"}
+_FOLDED = ("from", "subject")
+"""In a reply they are seldom changed, so they share one quiet line."""
+
+
+def is_reply(draft: Draft) -> bool:
+    return bool(draft.question or (draft.review and "answers" in draft.review.action.context))
 
 
 class MailEditor(QWidget):
@@ -44,7 +51,7 @@ class MailEditor(QWidget):
         self.body = EditBox("Message", "letter")
         self.body.least_lines = 14 if draft.letter else 5
         self.boxes |= {"subject": EditBox("Subject", "line"), "body": self.body}
-        self.boxes["quoted"] = EditBox("Quoted", "note", "quote")
+        self.boxes["quoted"] = EditBox("Quoted", "note", "original")
         for box in self.boxes.values():
             box.edited.connect(self.edited)
         self.sender_box = QComboBox()
@@ -52,8 +59,13 @@ class MailEditor(QWidget):
         self.sender_box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.sender_box.activated.connect(self.edited)
         self._sender_line = TextBox("From", style="line")
+        self._summary = TextBox("Sender and subject", style="note")
+        self._summary.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._slots = {name: column(spacing=theme.TIGHT) for name in ("", "from", *self.boxes, "attachments")}
         self._slots["body"].addSpacing(theme.TIGHT)
+        self._slots["quoted"].addSpacing(theme.GAP)
+        self._captions: list[Label] = []
+        self._rules: dict[str, QWidget] = {}
         self._doubt = small()
         self._error = Banner()
         self._file_rows = column(spacing=2)
@@ -75,6 +87,7 @@ class MailEditor(QWidget):
         self._offer_senders([sender])
         self.sender_box.setCurrentIndex(self.sender_box.findData(sender))
         self._sender_line.display(sender)
+        self._summary.display(f"From {sender}  ·  {draft.fields['subject']}")
         for name, box in self.boxes.items():
             box.put(draft.fields[name])
         for name in ("cc", "bcc"):
@@ -97,6 +110,8 @@ class MailEditor(QWidget):
                 self.banners[key] = banner = CautionBanner(caution)
                 banner.responded.connect(self.responded)
                 self._slots.get(caution.field, self._slots[""]).addWidget(banner)
+                if caution.field in _FOLDED:
+                    self._fold(False)
 
     def set_files(self, files: Sequence[File]) -> None:
         self.files = tuple(dict.fromkeys(files))
@@ -128,31 +143,54 @@ class MailEditor(QWidget):
         self._others_button.setVisible(False)
         origin = draft.review.action.context["origins"].get("to", {}) if draft.review else {}
         named = [small(f"from {origin['label']}")] if origin.get("label") not in (None, "", "you") else []
-        beside_sender = (self._others_button, *self._more.values())
+        beside_to = (self._others_button, *self._more.values())
+        change = button("Edit", self._change_subject, role="small")
+        change.setAccessibleName("Edit the subject or the sender")
         self._lines = {
-            "from": self._line("from", "From", self._sender_line, self.sender_box, *beside_sender),
-            **{name: self._line(name, label, self.boxes[name]) for name, label in _LINES.items()},
+            "from": self._line("from", "From", self._sender_line, self.sender_box),
+            "to": self._line("to", "To", self.boxes["to"], *beside_to),
+            **{name: self._line(name, _LINES[name], self.boxes[name]) for name in self._more},
             "subject": self._line("subject", "Subject", self.boxes["subject"]),
-        }  # fmt: skip
+            "summary": self._line("summary", "", self._summary, change),
+        }
         for label in named:
             self._slots["to"].addWidget(label)
         slots: dict[str, QLayout] = {**self._slots}
         column(
-            slots[""], *self._lines.values(), slots["body"], self.body, self._doubt, slots["attachments"],
-            self._file_rows, self._end, self._error, slots["quoted"], self.boxes["quoted"],
-            on=self, spacing=3,
+            slots[""], *self._lines.values(), slots["body"], self.body, self._doubt,
+            slots["attachments"], self._file_rows, self._end, self._error, slots["quoted"],
+            self.boxes["quoted"], on=self, spacing=3,
         ).setContentsMargins(10, 0, 0, 0)  # fmt: skip
         for hidden in (self._lines["cc"], self._lines["bcc"], self.sender_box):
             hidden.hide()
         self._others_button.setVisible(bool(self._others))
+        self._fold(is_reply(draft))
+        # So that Tab leads from the address to the subject, and not through the buttons.
+        for before, after in pairwise((self.sender_box, *beside_to, self.boxes["to"])):
+            self.setTabOrder(before, after)
+
+    def _fold(self, folded: bool) -> None:
+        self._lines["summary"].setVisible(folded)
+        for name in _FOLDED:
+            self._lines[name].setHidden(folded)
+        for name in _LINES:
+            self._rules[name].setHidden(folded)
+        width = self.fontMetrics().horizontalAdvance("Bcc" if folded else "Subject") + theme.GAP
+        for caption in self._captions:
+            caption.setFixedWidth(width)
+
+    def _change_subject(self) -> None:
+        self._fold(False)
+        self.boxes["subject"].setFocus(Qt.FocusReason.TabFocusReason)
 
     def _line(self, name: str, label: str, *parts: QWidget) -> QWidget:
         caption, line = Label(label, muted=True, wrap=False), QWidget()
-        caption.setFixedWidth(caption.fontMetrics().horizontalAdvance("Subject") + theme.GAP)
+        self._captions.append(caption)
+        self._rules[name] = rule()
         caption.setContentsMargins(0, 3, 0, 0)
         fields = row(caption, *parts, spacing=theme.TIGHT)
         fields.setAlignment(caption, Qt.AlignmentFlag.AlignTop)
-        column(fields, self._slots[name], rule(), on=line, spacing=2)
+        column(fields, self._slots.get(name, column()), self._rules[name], on=line, spacing=2)
         return line
 
     def toggle_others(self) -> None:

@@ -23,14 +23,14 @@ from agent.replies.rows import Option, text_of
 from connectors.errors import Cancelled, SaysoError
 from desktop_app.review.ask_rows import AskRows
 from desktop_app.review.cautions import CautionBanner
-from desktop_app.review.mail_editor import OTHERS_KEY, REWORD_KEY, MailEditor
+from desktop_app.review.mail_editor import OTHERS_KEY, REWORD_KEY, MailEditor, is_reply
 from desktop_app.review.parts import ReviewParts
 from desktop_app.review.yes_page import YesPage
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, button, column, line_edit, row
 from desktop_app.widgets.buttons import key_name, on_key
 from desktop_app.widgets.tasks import in_background, on_gui_thread
-from desktop_app.widgets.text import one_line
+from desktop_app.widgets.text import latest, one_line
 
 T = TypeVar("T")
 _WRITTEN = ("fields", "files", "frame", "rows", "loose")
@@ -43,7 +43,9 @@ class MailPage(YesPage):
 
     saved = Signal(Review)
 
-    def __init__(self, parts: ReviewParts, draft: Draft, seconds: float = USUAL_SECONDS) -> None:
+    def __init__(
+        self, parts: ReviewParts, draft: Draft, seconds: float = USUAL_SECONDS, *, came_to_write: bool = False
+    ) -> None:
         super().__init__(parts, draft.review.verb if draft.review else "Send", seconds)
         self._draft = self._as_saved = draft
         self._jobs: list[threading.Event] = []
@@ -77,7 +79,7 @@ class MailPage(YesPage):
         on_key(self, _CHANGE_KEY, self.instruction.setFocus)
         on_key(self, "Ctrl+E", self.editor.body.setFocus)
         self._show(draft)
-        self.setFocusProxy(self._first_stop(draft))
+        self.setFocusProxy(self._first_stop(draft, came_to_write))
         in_background(self, parts.editing.get_ready)
 
     @property
@@ -107,9 +109,7 @@ class MailPage(YesPage):
         draft = self.draft
         if self._jobs:
             return "Writing…"
-        still_open = sum(not ask.chosen for ask in draft.rows)
-        # Whoever writes the text themselves knows what it answers.
-        if still_open and draft.text.casefold() == text_of(draft.rows).casefold():
+        if still_open := len(self._to_answer()):
             return "Pick an answer first" if still_open == 1 else f"{still_open} questions left to answer"
         if not (draft.text or draft.files or (draft.fields["quoted"] and not draft.rows)):
             return "Write something first"
@@ -121,13 +121,10 @@ class MailPage(YesPage):
             self._change()
         elif unworded := self._unworded():
             self.asks.rows[unworded[0]].submit()
-        elif (
-            gaps := []
-            if self.is_unsaved
-            else [one.caution for one in self.unmet() if one.caution.code == "gap"]
-        ):
-            self.editor.body.select(*gaps[0].spans[0])
-        else:
+        elif still_open := self._to_answer():
+            self.asks.go_to(still_open[0])
+            self.area.ensureWidgetVisible(self.asks.rows[still_open[0]], 0, 40)
+        elif not self._select_gap():
             super().confirm_key()
 
     def say_yes(self, *, archive: bool = False) -> None:
@@ -138,6 +135,8 @@ class MailPage(YesPage):
         def frozen() -> None:
             if set(self.editor.banners) <= seen and not self.is_unsaved and self.may_say_yes():
                 self.said_yes.emit()
+            else:
+                self._select_gap()
 
         is_frozen = self.review and not self.is_unsaved and not self._saving
         if is_frozen and self.review and self.review.action.context.get("archive", False) == archive:
@@ -169,6 +168,19 @@ class MailPage(YesPage):
         for path in paths:
             self._work(f"Reading {path.name}…", lambda *_, path=path: file_at(path), self._add_file)
 
+    def _to_answer(self) -> list[int]:
+        """No row, once the person has written the text themselves: they know what it answers."""
+        draft = self.draft
+        is_own = draft.text.casefold() != text_of(draft.rows).casefold()
+        return [] if is_own else [number for number, ask in enumerate(draft.rows) if not ask.chosen]
+
+    def _select_gap(self) -> bool:
+        """Only in a frozen draft, since typing moves the gaps."""
+        gaps = [] if self.is_unsaved else [one.caution for one in self.unmet() if one.caution.code == "gap"]
+        if gaps:
+            self.editor.body.select(*gaps[0].spans[0])
+        return bool(gaps)
+
     def _arrange(self, draft: Draft) -> None:
         action, notices = (
             draft.review.action if draft.review else None,
@@ -194,8 +206,7 @@ class MailPage(YesPage):
         )
         asked = [ask.text for ask in draft.rows]
         self.arrange(draft.headline, content, draft.source, below=below, marked=asked, verdict=verdict)
-        is_reply = bool(draft.question or (action and "answers" in action.context))
-        discard = self.key_button("No reply" if is_reply else "Discard", "Ctrl+D", self._discard)
+        discard = self.key_button("No reply" if is_reply(draft) else "Discard", "Ctrl+D", self._discard)
         self.yes_and_archive = self.key_button(
             "Send and archive", "Ctrl+Shift+Return", partial(self.say_yes, archive=True), shown=False
         )
@@ -207,18 +218,20 @@ class MailPage(YesPage):
             self.hint,
         ]
         self.footer.addLayout(row(*buttons, self.yes_and_archive, self.yes))
-        self.yes_and_archive.setHidden(not is_reply)
+        self.yes_and_archive.setHidden(not is_reply(draft))
 
     def update_yes(self) -> None:
         super().update_yes()
         self.yes_and_archive.setEnabled(self.yes.isEnabled())
 
-    def _first_stop(self, draft: Draft) -> QWidget:
+    def _first_stop(self, draft: Draft, came_to_write: bool) -> QWidget:
         if not draft.fields["to"]:
             return self.editor.boxes["to"]
-        # Digits must go to a row, and whoever is asked nothing in particular wants to write.
+        # Digits must go to a row, but whoever chose Reply, and is asked nothing, wants to write.
         open_rows = [
-            one for one, ask in zip(self.asks.rows, draft.rows, strict=True) if ask.text and not ask.chosen
+            one
+            for one, ask in zip(self.asks.rows, draft.rows, strict=True)
+            if not ask.chosen and (ask.text or not came_to_write)
         ]
         return open_rows[0] if open_rows else self.editor.body
 
@@ -333,7 +346,7 @@ class MailPage(YesPage):
 
         def show(text: str) -> None:
             if cancel in self._jobs:
-                self._working.say(f"{label} {one_line(text)}")
+                self._working.say(f"{label} {latest(text)}")
 
         def end(result: T | SaysoError) -> None:
             self._jobs.remove(cancel)

@@ -26,7 +26,7 @@ class MarkedMail(QWidget):
         in_background(self, partial(originals.read, key), self._show, banner.error)
 
     def _show(self, mail: Mail) -> None:
-        view = MailView(mail, folded=bool(self._quotations))
+        view = MailView(mail, folded=bool(self._quotations or mail.in_reply_to))
         self._layout.addWidget(scrolling(view, "The original mail"))
         self._mark(view.text)
 

@@ -17,11 +17,10 @@ class WorkingPage(Page):
     def __init__(self, parts: ReviewParts, run: Run) -> None:
         super().__init__(parts)
         self._run_id = run.id
-        self._draft = TextBox("The draft so far")
+        self._draft = TextBox("The draft so far", style="letter")
         failed = run.state == RunState.FAILED
         bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
         bar.setAccessibleName("Drafting")
-        bar.setFixedHeight(6)
         waits = f"{run.note} Sayso will carry on as soon as it can." if run.note else ""
         news = Banner(run.note, "error") if failed else Banner(waits)
         content = QWidget()

@@ -31,6 +31,7 @@ class MailView(QWidget):
         self._whole = mail.text.strip()
         short = (mail.new_text if folded and mail.new_text else self._whole)[:_SHOWN_AT_ONCE]
         self.text = TextBox("Text of the mail", short, "letter")
+        self.text.spread_lines()
         parts: list[Part] = [subject, envelope_of(mail), self.text]
         if short.split() != self._whole[: 2 * _SHOWN_AT_ONCE].split():
             label = "Show the rest" if len(short) == _SHOWN_AT_ONCE else "Show quoted text and signature"
@@ -42,6 +43,7 @@ class MailView(QWidget):
 
     def _unfold(self) -> None:
         self.text.display(self._whole)
+        self.text.spread_lines()
         self.text.setFocus()
         self._more.hide()
 

@@ -7,12 +7,18 @@ from datetime import date, datetime
 from PySide6.QtCore import QDate, QLocale, QTime
 
 from agent.base import clock
+from agent.text.dates import compact_date
 from connectors.visible import visible
 
 
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(visible(text[: limit * 4]).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def latest(text: str, limit: int = 150) -> str:
+    """The end of a text that is still growing, on one line."""
+    return one_line(text if len(text) <= limit else text[-limit:].split(" ", 1)[-1])
 
 
 def sentence(text: str) -> str:
@@ -41,6 +47,15 @@ def short_date(day: date) -> str:
     locale = _locale()
     pattern = re.sub(r"dddd\W*|,?\s*dddd$", "", locale.dateFormat()).replace("MMMM", "MMM")
     return locale.toString(QDate(day.year, day.month, day.day), pattern)
+
+
+def source_name(title: str) -> str:
+    """The search index names a mail with an ISO date, which the model reads."""
+    return re.sub(
+        r"(?<=” of )\d{4}-\d\d-\d\d",
+        lambda found: short_date(day) if (day := compact_date(found[0])) else found[0],
+        title,
+    )
 
 
 def _time_of_day(moment: datetime) -> str:

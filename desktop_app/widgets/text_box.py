@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontDatabase, QKeyEvent, QTextCursor, QTextOption
+from PySide6.QtGui import QFontDatabase, QKeyEvent, QTextBlockFormat, QTextCursor, QTextOption
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QTextEdit
 
 from connectors.visible import visible
@@ -63,6 +63,13 @@ class TextBox(QTextEdit):
         self._dress(role)
         if self.toPlainText() != text:
             self.setPlainText(text)
+
+    def spread_lines(self) -> None:
+        """As in the inbox's reading pane."""
+        cursor, spacing = QTextCursor(self.document()), QTextBlockFormat()
+        spacing.setLineHeight(125, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.mergeBlockFormat(spacing)
 
     def position_of(self, text: str, index: int) -> int:
         """Qt counts UTF-16 units of the text as it is drawn."""

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QLabel
 from agent.gate.executor import Executor
 from agent.store.tables import State
 from desktop_app.review.mail_page import MailPage
+from desktop_app.review.mail_source import MarkedMail
 from tests.servers.model import ScriptedModel
 from tests.support.accounts import propose_mail
 from tests.support.mail import SENDER, parsed, use_model
 from tests.support.replies import NO, STRANGER, YES, Desk
-from tests.support.windows import text_on
+from tests.support.windows import press, text_on
 
 START = ("yes_no", "Could you start soon?")
 WHY = ("open", "What do you think of the sketch?")
@@ -236,3 +237,48 @@ def test_the_model_reads_the_notes_while_they_are_typed(person, desk):
     person.open()
     person.type("looks good ")
     person.wait(lambda: any(f"{WHY[1]}\nMy notes: looks good\n" in prompt for prompt in read))
+
+
+def test_one_key_goes_from_gap_to_gap(person, desk):
+    desk.core.knowledge.save("What does a logo cost?", "A logo costs [price], from [date].")
+    desk.ask(("fact", "What does a logo cost?"))
+    page = person.open()
+    person.wait(lambda: page.seconds_shown > 1.1)
+    person.key(Qt.Key.Key_Return, CTRL)
+    person.type("900")
+    person.send()
+    person.wait(lambda: page.editor.body.textCursor().selectedText() == "[date]")
+    assert not desk.core.gate.in_state(State.APPROVED)
+
+
+def test_the_keys_on_show_work_when_nothing_is_asked_and_the_thread_is_folded(person, desk):
+    desk.ask(lead="Perfect, thank you!\n\n> Here is the logo.", In_Reply_To="<1@harbour.example>")
+    page = person.open()
+    person.wait(lambda: "Perfect" in text_on(page.findChild(MarkedMail)))
+    assert "the logo" not in text_on(page.findChild(MarkedMail))
+    person.type("1")
+    assert page.draft.rows[0].chosen
+
+
+def test_whoever_chose_reply_starts_in_the_draft_and_the_send_key_leads_to_the_open_row(person, desk):
+    item = desk.ask(lead="Perfect, thank you!")
+    page = person.open(lambda: person.ui.follow(item.run_id))
+    assert page.editor.body.hasFocus()
+    person.key(Qt.Key.Key_Return, CTRL)
+    assert page.asks.rows[0].hasFocus()
+
+
+def test_sender_and_subject_of_a_reply_are_folded_but_in_sight(qtbot, person, desk):
+    desk.office.draft()
+    editor = person.open().editor
+    assert f"<{desk.office.address}>  ·  Re: Thursday" in text_on(editor)
+    assert not editor.boxes["subject"].isVisible()
+    press(qtbot, editor, "Edit")
+    assert editor.boxes["subject"].hasFocus() and editor.boxes["subject"].isVisible()
+
+
+def test_tab_leads_from_address_to_subject_to_text_in_a_new_mail(person, desk):
+    editor = person.open(person.dialog.write).editor
+    for name in ("subject", "body"):
+        person.key(Qt.Key.Key_Tab)
+        assert editor.boxes[name].hasFocus()
