@@ -36,12 +36,12 @@ from desktop_app.widgets.basic import (
     rule,
     search_field,
 )
-from desktop_app.widgets.buttons import IconButton, pop_up
+from desktop_app.widgets.buttons import IconButton, on_key, pop_up
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.statement_columns import StatementColumns
 from desktop_app.widgets.tasks import in_background
-from desktop_app.widgets.text import menu_text, one_line, short_date
+from desktop_app.widgets.text import menu_text, one_line, sentence, short_date
 from desktop_app.widgets.watcher import Watcher
 
 _ORDER = list(STATUS_WORDS)
@@ -56,6 +56,11 @@ _VIEWS: dict[str, tuple[Status, ...]] = {
     "Paid": ("paid",),
     "All": tuple(_ORDER),
 }
+_GROUPS: dict[Status, str] = {
+    **dict.fromkeys(_VIEWS["Due"], "To pay"),
+    **dict.fromkeys(("approved", *_UNDER_WAY), "Under way"),
+}
+"""Any other status is a group of its own."""
 _NO_BILLS = "No bills yet\nSayso finds them in your mail and your folders. You can also drop a file here."
 _MOST_LINES, _MOST_CHECKED = 4, 25
 _Loaded = tuple[list[Entry], set[int], list[str], bool]
@@ -89,6 +94,8 @@ class BillsPage(QWidget):
         self.list = RowList("Bills", _NO_BILLS, "payment", bare=True)
         self.list.selected.connect(self._describe)
         self.list.opened.connect(self._open)
+        for keys, by in (("J", 1), ("K", -1)):
+            on_key(self.list, keys, partial(self.list.step, by), repeats=True)
         self._view = QComboBox()
         self._view.setAccessibleName("Which bills to show")
         self._view.addItems(list(_VIEWS))
@@ -182,7 +189,7 @@ class BillsPage(QWidget):
         )
 
     def _load(self) -> _Loaded:
-        entries = sorted(self._bills.all(), key=lambda one: (not one.is_late, _ORDER.index(one.status)))
+        entries = sorted(self._bills.all(), key=_place)
         to_pay = [entry.id for entry in entries if entry.status in _VIEWS["Due"]][:_MOST_CHECKED]
         return (
             entries,
@@ -261,6 +268,8 @@ class BillsPage(QWidget):
             return {"It is not paid": reopen}
         if entry.status in ("debit", "not_to_pay"):
             return (paid if entry.status == "debit" else {}) | {"Pay anyway…": pay}
+        if entry.id in self._suspect:
+            return {**aside, "Pay anyway…": pay, **paid}
         return {"Pay…": pay, **paid, **aside}
 
     def _open(self, bill_id: int) -> None:
@@ -278,6 +287,17 @@ class BillsPage(QWidget):
 
     def _do(self, work: Callable[[], object]) -> None:
         in_background(self, work, failed=self.tasks.banner.error)
+
+
+def _group(status: Status) -> str:
+    return _GROUPS.get(status, STATUS_WORDS[status])
+
+
+_GROUP_ORDER = [_group(status) for status in _ORDER]
+
+
+def _place(entry: Entry) -> tuple[int, bool, int]:
+    return _GROUP_ORDER.index(_group(entry.status)), not entry.is_late, _ORDER.index(entry.status)
 
 
 def _first_lines(lines: list[str]) -> str:
@@ -319,7 +339,7 @@ def _row(entry: Entry, suspect: bool) -> Row:
         if entry.status in _UNDER_WAY
         else "payment"
     )
-    state = "May be forged: check it first" if suspect else _state(entry)
-    return Row(
-        entry.id, _title(entry), state, "", icon, alert, money(entry.amount, entry.currency), entry.is_late
-    )
+    group = _group(entry.status)
+    state = "May be forged: check it first" if suspect else sentence(_state(entry).removeprefix(f"{group}, "))
+    amount = money(entry.amount, entry.currency)
+    return Row(entry.id, _title(entry), state, "", icon, alert, amount, entry.is_late, group)

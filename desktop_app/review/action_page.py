@@ -15,7 +15,7 @@ from desktop_app.review.fields import Fields
 from desktop_app.review.parts import ReviewParts
 from desktop_app.review.yes_page import YesPage
 from desktop_app.widgets.basic import Banner, Label, button, line_edit, restyle, row
-from desktop_app.widgets.buttons import on_key
+from desktop_app.widgets.buttons import key_name, on_key
 
 _FORGED = "This bill may be forged", "alert"
 _USUAL = ("new_payee", "shared_link")
@@ -86,6 +86,14 @@ class ActionPage(YesPage):
     def end_of_reading(self) -> int:
         return self.fields.end_of_reading()
 
+    def obstacle(self) -> str:
+        """Digits that are meant for a warning's field would pick another payee or amount."""
+        field = unmet[0].wanted()[1] if (unmet := self.unmet()) else None
+        has_choices = any(banner.caution.choices for banner in self.fields.banners)
+        if has_choices and isinstance(field, QLineEdit) and not field.hasFocus():
+            return f"Pick the right values, then {key_name('Ctrl+Return')}"
+        return super().obstacle()
+
     def holds_input(self) -> bool:
         return self._mode != "deciding" and not self.left
 
@@ -97,6 +105,7 @@ class ActionPage(YesPage):
             self._save(self.outdated.emit)
         elif self._mode == "deciding":
             super().confirm_key()
+            self.update_yes()
 
     def later(self) -> None:
         if self._mode == "editing":

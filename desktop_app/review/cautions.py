@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from agent.gate.kind import Caution, Response
 from agent.payments.bills.checks import SIGNS_OF_FORGERY
@@ -34,8 +34,11 @@ class CautionBanner(Banner):
         self._tick = QCheckBox(menu_text(caution.tick, 120))
         self._typed = line_edit(caution.prompt)
         controls = column(spacing=theme.TIGHT)
+        self._choices: dict[str, QPushButton] = {}
         for number, value in enumerate(caution.choices, first_key):
             choice = choice_button(str(number), menu_text(value), partial(self.chose.emit, value))
+            choice.setAutoExclusive(True)
+            self._choices[value] = choice
             controls.addLayout(row(choice, None))
         if caution.tick:
             self._tick.toggled.connect(self.responded)
@@ -47,6 +50,11 @@ class CautionBanner(Banner):
         if controls.count():
             controls.setContentsMargins(theme.MARGIN, 0, 0, 0)
             self.body.addLayout(controls)
+
+    def mark_chosen(self, value: str) -> None:
+        if value in self._choices:
+            self._choices[value].setCheckable(True)
+            self._choices[value].setChecked(True)
 
     def wanted(self) -> tuple[str, QWidget]:
         """While it is not met: what the person must do, and where."""

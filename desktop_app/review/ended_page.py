@@ -47,7 +47,9 @@ class EndedPage(Page):
         bad_news = action.needs_attention and action.state == State.DONE
         fields.stack.insertWidget(0, Banner(story.strip(), "warning" if bad_news else tone))
         if action.kind == "payment":
-            fields.stack.insertWidget(1, HandOff(parts.bills, parts.navigation, parts.watcher, review))
+            fields.stack.insertWidget(1, hand_off := HandOff(parts.bills, parts.watcher, review))
+            hand_off.paid.connect(self._paid)
+            hand_off.wants_another_way.connect(self._another_way)
         elif action.kind == "tool":
             fields.stack.insertWidget(1, ToolResult(review))
         verdict = words, {"error": "alert", "warning": "caution"}.get(tone, "")
@@ -65,6 +67,13 @@ class EndedPage(Page):
         label = "Leave it" if action.state == State.UNKNOWN else "Close"
         close = partial(self.do, partial(self._gate.acknowledge, action.id), lambda _: self.finished.emit())
         return [*buttons, self.key_button(label, "Ctrl+D", close)]
+
+    def _paid(self, bill_id: int) -> None:
+        self.do(partial(self.parts.bills.i_paid, bill_id), lambda _: self.finished.emit())
+
+    def _another_way(self) -> None:
+        again = partial(self.parts.bills.hand_offs.another_way, self._action.id)
+        self.do(again, lambda new: self.wants_item.emit(f"a{new.id}"))
 
     def _look_again(self) -> None:
         told = "Sayso is looking. This page changes if it finds proof."

@@ -90,6 +90,8 @@ class Fields(QWidget):
 
     def _add(self, field: Field, origin: dict[str, str]) -> None:
         banners = [banner for banner in self.banners if banner.caution.field == field.name]
+        for banner in banners:
+            banner.mark_chosen(field.value)
         changes = [change for change in self._changes if change.field == field.name]
         notes = [*banners, *(Banner(change.text, "success") for change in changes)]
         editor: TextBox | FileList | _ChoiceBox

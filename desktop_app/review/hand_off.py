@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QStandardPaths, Qt
+from PySide6.QtCore import QRectF, QStandardPaths, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLayout, QWidget
 
@@ -19,7 +19,6 @@ from connectors.banks import iban, qr
 from connectors.errors import SaysoError
 from desktop_app.widgets.basic import Banner, Label, button, clear, column, heading, row
 from desktop_app.widgets.buttons import with_key
-from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.tasks import in_background
 from desktop_app.widgets.text_box import TextBox
 from desktop_app.widgets.watcher import Watcher
@@ -80,11 +79,12 @@ class PaymentCode(QWidget):
 
 
 class HandOff(QWidget):
-    def __init__(self, bills: Bills, navigation: Navigation, watcher: Watcher, review: Review) -> None:
+    paid = Signal(int)
+    """The id of the bill."""
+    wants_another_way = Signal()
+
+    def __init__(self, bills: Bills, watcher: Watcher, review: Review) -> None:
         super().__init__()
-        self._bills = bills
-        self._navigation = navigation
-        self._watcher = watcher
         self._action_id = review.action.id
         self._hand_offs = bills.hand_offs
         self._shown: HandedOff | None = None
@@ -113,10 +113,10 @@ class HandOff(QWidget):
         self._shown, payment = handed, handed.payment
         clear(self._body)
         is_next = handed.exported or payment.way not in FILE_WAYS
-        paid = button("I paid this", partial(self._paid, handed.bill_id), primary=is_next)
+        paid = button("I paid this", partial(self.paid.emit, handed.bill_id), primary=is_next)
         QShortcut(QKeySequence(_PAID_KEY), paid, autoRepeat=False).activated.connect(paid.click)
         with_key(paid, _PAID_KEY)
-        again = button("Pay another way", self._another_way)
+        again = button("Pay another way", self.wants_another_way.emit)
         if payment.way in FILE_WAYS:
             self._body.addLayout(self._file_buttons(handed))
             self._body.addLayout(row(paid, again, None))
@@ -177,13 +177,3 @@ class HandOff(QWidget):
 
         export = partial(self._hand_offs.export, self._action_id, together=together)
         in_background(self, export, choose_place, self._banner.error)
-
-    def _paid(self, bill_id: int) -> None:
-        paid = partial(self._bills.i_paid, bill_id)
-        in_background(self._watcher, paid, lambda _: self._navigation.review(), self._banner.error)
-
-    def _another_way(self) -> None:
-        again = partial(self._hand_offs.another_way, self._action_id)
-        in_background(
-            self._watcher, again, lambda action: self._navigation.review(f"a{action.id}"), self._banner.error
-        )

@@ -26,6 +26,8 @@ class Row:
     amount: str = ""
     """Stands where `side` would, and stands out."""
     late: bool = False
+    group: str = ""
+    """A heading, drawn above the first of the rows that share it."""
 
 
 class _Model(QAbstractListModel):
@@ -45,20 +47,30 @@ class _Model(QAbstractListModel):
         )
 
 
+def _heading_height(option: QStyleOptionViewItem, index: Index) -> int:
+    rows, number = index.model().rows, index.row()  # type: ignore[attr-defined]
+    begins = rows[number].group != (rows[number - 1].group if number else "")
+    return option.fontMetrics.height() + 16 if begins else 0
+
+
 class _Painter(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, option.fontMetrics.height() * 2 + 20)
+        return QSize(100, option.fontMetrics.height() * 2 + 20 + _heading_height(option, index))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row: Row = index.model().rows[index.row()]  # type: ignore[attr-defined]
-        area, line = option.rect.adjusted(12, 9, -12, -9), option.fontMetrics.height() + 1
+        whole = option.rect.adjusted(0, above := _heading_height(option, index), 0, 0)
+        area, line = whole.adjusted(12, 9, -12, -9), option.fontMetrics.height() + 1
         painter.save()
+        if above:
+            title = QRect(area.left() + theme.TIGHT, option.rect.top() + theme.TIGHT, area.width(), above - 4)
+            draw_text(painter, title, row.group, theme.font(strong=True), "text")
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         selected = option.state & QStyle.StateFlag.State_Selected
         if selected or option.state & QStyle.StateFlag.State_MouseOver:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("selected" if selected else "hover"))
-            painter.drawRoundedRect(option.rect.adjusted(3, 2, -3, -1), 8, 8)
+            painter.drawRoundedRect(whole.adjusted(3, 2, -3, -1), 8, 8)
         tone = "alert" if row.alert else "caution" if row.late else "muted"
         if row.icon:
             icon = theme.icon(row.icon, tone)
@@ -72,7 +84,7 @@ class _Painter(QStyledItemDelegate):
             left = top.width() - QFontMetrics(strong).horizontalAdvance(row.amount) - 2
             draw_text(painter, top.adjusted(max(left, 0), 0, 0, 0), row.amount, strong, "text")
             top.setWidth(left - theme.GAP)
-        draw_text(painter, top, row.title, theme.font(strong=bool(row.amount)), "text")
+        draw_text(painter, top, row.title, theme.font(), "text")
         painter.restore()
 
 
@@ -91,7 +103,6 @@ class RowList(QListView):
         self.setProperty("role", "bare" if bare else "rows")
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self))
-        self.setUniformItemSizes(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.doubleClicked.connect(lambda: self.opened.emit(self.current_key()))
         self.selectionModel().currentChanged.connect(lambda: self.selected.emit(self.current_key()))
@@ -106,6 +117,7 @@ class RowList(QListView):
             self.viewport().update()
             return
         key, place = self.current_key(), self.verticalScrollBar().value()
+        self.setUniformItemSizes(not (rows and rows[0].group))
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()
@@ -119,6 +131,10 @@ class RowList(QListView):
                 self.setCurrentIndex(self._model.index(number))
                 return True
         return False
+
+    def step(self, by: int) -> None:
+        if 0 <= (number := self.currentIndex().row() + by) < len(self.rows):
+            self.setCurrentIndex(self._model.index(number))
 
     def current_key(self) -> Any:
         index = self.currentIndex()

@@ -153,3 +153,32 @@ def test_each_value_on_which_the_readers_differ_has_a_key(ui, core, qtbot):
         qtbot.keyClick(ui.dialog, key)
         qtbot.waitUntil(lambda shown=shown: ui.dialog.page is not shown)
         assert getattr(payment(core, action), name) == value
+    page = ui.dialog.page
+    assert find_button(page, " 120.00").isChecked() and not find_button(page, " 480.00").isChecked()
+    qtbot.waitUntil(lambda: page.hint.text().startswith("Pick the right values"))
+    page.confirm_key()
+    assert page.hint.text() == "Type the last four characters first"
+
+
+def test_what_was_left_for_later_stays_there_after_a_payment(ui, core, qtbot):
+    for number in range(3):
+        find_bill(core, number=f"R-{number}", amount=Decimal(100 + number))
+    first, second, third = ui.core.overview.queue()
+    with qtbot.waitActive(ui.dialog):
+        ui.review()
+    press(qtbot, ui.dialog, "Later")
+    qtbot.waitUntil(lambda: ui.dialog.page.item == second.name)
+    carry_out(core.gate, second.id)
+    press(qtbot, ui.dialog, "I paid this")
+    qtbot.waitUntil(lambda: ui.dialog.page.item in (first.name, third.name))
+    assert ui.dialog.page.item == third.name
+
+
+def test_bills_are_grouped_and_a_forged_one_does_not_invite_paying(page, core, qtbot):
+    core.bills.i_paid(find_bill(core, days_ago=30).id)
+    forged = find_bill(core, number="R-101", iban=OTHER_IBAN, amount=Decimal("1476"))
+    core.gate.deny(forged.action_id, "")
+    page.reveal(forged.id)
+    qtbot.waitUntil(lambda: bool(find_button(page, "Pay anyway…")))
+    assert find_button(page, "Set aside").property("role") == "primary"
+    assert [row.group for row in page.list.rows] == ["To pay", "Paid"]
