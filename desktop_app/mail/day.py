@@ -54,6 +54,8 @@ class Day(QWidget):
         payments = sum(state in PAYMENTS for state in states)
         numbers = {"draft": states.count("draft"), "question": states.count("answer"), "payment": payments}
         told = ", ".join(counted(number, noun) for noun, number in numbers.items() if number)
+        if told and (others := len(states) - sum(numbers.values())):
+            told += f" and {others} more"
         if not has_account:
             title, told = (
                 "Sayso has no mail account yet",

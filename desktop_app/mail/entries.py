@@ -61,6 +61,11 @@ def badge(line: Line) -> tuple[str, str, str]:
     return words, *colours
 
 
+def gist(line: Line) -> str:
+    """What is wanted. Where that only repeats the subject, how the mail begins."""
+    return line.mail.preview if line.mail and line.detail == line.subject else line.detail
+
+
 def deadline(line: Line) -> str:
     """Only a bill's is certain enough to show."""
     if not line.due or not line.bill_id:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame
 
 from agent.gate.gate import Gate
 from agent.inbox.lines import PAYMENTS, Line, State
-from desktop_app.mail.entries import deadline
+from desktop_app.mail.entries import deadline, gist
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Banner, Label, button, column, heading, restyle, row
 from desktop_app.widgets.buttons import with_key
@@ -122,7 +122,7 @@ def _compared(theirs: str, known: str) -> tuple[str, list[tuple[int, int]]]:
 
 
 def _in_short(line: Line) -> str:
-    detail = sentence(one_line(line.detail, _LONGEST_DRAFT))
+    detail = sentence(one_line(gist(line), _LONGEST_DRAFT))
     if line.state in ("waiting", "overdue"):
         return f"On {short_date(line.at.astimezone().date())} you asked: “{detail}”"
     if line.state == "promise" and line.remind_at:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from agent.inbox.lines import Line
-from desktop_app.mail.entries import Entry, badge
+from desktop_app.mail.entries import Entry, badge, gist
 from desktop_app.widgets import theme
 from desktop_app.widgets.painting import AVATAR, draw_at_end, draw_avatar, draw_icon_at_end, draw_text
 from desktop_app.widgets.text import sentence, short_time
@@ -114,7 +114,7 @@ class RowPainter(QStyledItemDelegate):
             draw_text(
                 painter,
                 rest,
-                sentence(line.detail),
+                sentence(gist(line)),
                 theme.font(),
                 "alert" if line.state == "suspect" else "muted",
             )

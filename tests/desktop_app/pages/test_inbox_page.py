@@ -5,9 +5,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from agent.base import clock
+from agent.inbox.lines import Line
 from agent.inbox.snoozes import morning_of
 from agent.store.tables import State
 from desktop_app.mail.body import Body
+from desktop_app.mail.entries import gist
 from desktop_app.settings.rule_editor import RuleEditor
 from tests.support.mail import SENDER, flags_in
 from tests.support.windows import press, text_on
@@ -159,3 +161,11 @@ def test_a_refused_correction_says_why(page, qtbot):
 def test_always_opens_a_rule_for_the_sender(page, ui, qtbot):
     type_keys(qtbot, "j", "a")
     qtbot.waitUntil(lambda: bool(ui.main_window.findChildren(RuleEditor)))
+
+
+def test_a_row_does_not_repeat_its_subject(office):
+    office.receive("The proofs are in the post.", subject="On the way")
+    office.work()
+    [mail] = office.core.mailbox.search("proofs")
+    line = Line(mail.key, "Maya", mail.subject, mail.subject, mail.date, mail=mail)
+    assert gist(line) == "The proofs are in the post."
