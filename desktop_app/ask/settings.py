@@ -14,7 +14,7 @@ from desktop_app.widgets.options import Options
 from desktop_app.widgets.text_box import TextBox
 
 _BY_THE_DESKTOP = (
-    "This desktop lets no program set a shortcut of its own. Open your desktop's keyboard settings, "
+    "Sayso cannot set a shortcut on this desktop. Open your desktop's keyboard settings, "
     "add a custom shortcut, and give it this command:"
 )
 

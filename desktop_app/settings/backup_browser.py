@@ -12,6 +12,7 @@ from connectors.backup.restore import FOLDERS, Restored
 from connectors.backup.snapshots import FOLDER, KIND, LINK, OWN, SIZE, Snapshot
 from connectors.progress import Progress
 from desktop_app.widgets.basic import (
+    Banner,
     Label,
     TaskBar,
     button,
@@ -22,6 +23,7 @@ from desktop_app.widgets.basic import (
     row,
     scrolling,
 )
+from desktop_app.widgets.buttons import on_key
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.text import file_size, full_time
 from desktop_app.widgets.text_box import TextBox
@@ -57,18 +59,18 @@ class BackupBrowser(QDialog):
             "&Restore selected…", lambda: self._restore(self.list.current_key()), primary=True
         )
         self.list.selected.connect(lambda key: self._selected.setEnabled(key is not None))
-        self._problems = TextBox("Problems", "")
+        self._problem_count, self._problems = Banner(), TextBox("Problems", style="note")
         self._problem_area = scrolling(self._problems, "Problems")
         self._problem_area.setMaximumHeight(110)
         everything = button("Restore &everything…", partial(self._restore, None))
-        footer = row(button("Restore Sayso's own data…", self._take_over), None, everything, self._selected)
-        footer.addWidget(button("Close", self.reject))
+        own = button("Restore Sayso's own data…", self._take_over)
+        footer = row(own, None, button("Close", self.reject), everything, self._selected)
+        on_key(self, "Backspace", self._up.click)
         where = row(self._up, self._where)
         where.setStretch(1, 1)
-        title = heading(f"Backup of {full_time(snapshot.at)}", 1.2)
-        column(title, where, self.list, self._problem_area, self.task, footer, on=self, margin=16).setStretch(
-            2, 1
-        )
+        title = heading(f"Backup of {full_time(snapshot.at)}")
+        parts = (title, where, self.list, self._problem_count, self._problem_area, self.task, footer)
+        column(*parts, on=self, margin=18).setStretch(2, 1)
         self.finished.connect(self._close)
         self._tell_problems(snapshot.problems)
         self._enter(FOLDERS)
@@ -77,15 +79,17 @@ class BackupBrowser(QDialog):
     def _load(self, progress: Progress) -> tuple[dict[str, list[Row]], list[str]]:
         listing, problems = self._backups.contents(self._place, self._snapshot.name, progress)
         sizes: dict[str, int] = defaultdict(int)
+        files: dict[str, int] = defaultdict(int)
         for path, entry in listing.items():
             while path:
                 sizes[path] += entry[SIZE]
+                files[path] += entry[KIND] != FOLDER
                 path = path.rpartition("/")[0]
         rows: dict[str, list[Row]] = defaultdict(list)
         for path in sorted(listing, key=lambda path: (listing[path][KIND] != FOLDER, path.casefold())):
             above, _, name = path.rpartition("/")
             kind = listing[path][KIND]
-            detail = {FOLDER: "Folder", LINK: "Link"}.get(kind, "File")
+            detail = {FOLDER: counted(files[path], "file"), LINK: "Link"}.get(kind, "")
             size = file_size(min(max(sizes[path], 0), 2**62))
             rows[above].append(Row(path, name, detail, size, "folder" if kind == FOLDER else "file"))
         return dict(rows), problems
@@ -128,6 +132,7 @@ class BackupBrowser(QDialog):
 
     def _tell_problems(self, problems: list[str]) -> None:
         self._problems.display("\n".join(problems[:1000]))
+        self._problem_count.say(f"{counted(len(problems), 'problem')}:" if problems else "", "warning")
         self._problem_area.setVisible(bool(problems))
 
     def _close(self) -> None:

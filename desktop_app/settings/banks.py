@@ -80,6 +80,7 @@ class BankSettings(QWidget):
         layout = column(
             row(heading("Accounts to pay from", 1.1), button("&Add an account…", self._edit)),
             self._cards,
+            self._suggested,
             row(
                 heading("Statements", 1.1),
                 button("Start over…", self._forget),
@@ -88,11 +89,10 @@ class BankSettings(QWidget):
             ),
             self.task,
             self._question,
-            self._suggested,
             self.lines,
             on=self,
         )
-        for number in (0, 2):
+        for number in (0, 3):
             layout.itemAt(number).layout().setStretch(0, 1)  # type: ignore[union-attr]
         layout.setStretchFactor(self.lines, 1)
         self._suggested.hide()
@@ -199,11 +199,15 @@ def _line_row(line: StatementLine) -> Row:
     state = "Came back" if came_back else "Paid a bill" if line.bill_id is not None else ""
     detail = " · ".join(filter(None, (short_date(line.day), state, line.name and line.text)))
     title = line.name or line.text or "No details"
-    return Row(line.id, title, detail, money(line.money, line.currency), "payment", came_back)
+    return Row(
+        line.id, title, detail, icon="payment", alert=came_back, amount=money(line.money, line.currency)
+    )
 
 
 def _suggestion_row(match: Match) -> Row:
     line, bill = match.line, match.bill
     title = ", ".join(filter(None, (f"Bill from {bill.payee or 'an unnamed payee'}", bill.number)))
     detail = f"Matches {match.strength.reason}: {short_date(line.day)}, {line.name} {line.text}"
-    return Row((line.id, match.bill_id), title, detail, money(bill.amount, bill.currency), "question")
+    return Row(
+        (line.id, match.bill_id), title, detail, icon="question", amount=money(bill.amount, bill.currency)
+    )

@@ -172,7 +172,10 @@ class _Hours(QWidget):
         about = Label("Sayso offers times only within these, and asks you about any other.", muted=True)
         times = row(Label("From", wrap=False), self.opens, Label("to", wrap=False), self.closes, None)
         column(
-            card(heading("Working hours", 1.1), about, times, row(*self.days, None), self._banner), on=self
+            card(
+                heading("Working hours", 1.1), about, times, row(*self.days, None, spacing=18), self._banner
+            ),
+            on=self,
         )
         watcher.watch(self, {"settings"}, partial(WorkingHours.of, settings), self._show, self._banner.error)
 

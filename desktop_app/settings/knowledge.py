@@ -13,8 +13,8 @@ from desktop_app.widgets.text_box import TextBox
 from desktop_app.widgets.watcher import Watcher
 
 _ABOUT = (
-    "When a mail asks something that you have covered here, the reply is drafted before you look. "
-    "Write gaps like [price] or [date]: they must be filled before the reply can be sent."
+    "Save your answers to common questions, and Sayso drafts those replies for you. "
+    "Leave a gap such as [price] or [date] for what you fill in each time."
 )
 
 
@@ -30,8 +30,8 @@ class KnowledgeSettings(QWidget):
         self.list.setMinimumHeight(140)
         self.list.selected.connect(lambda key: self._edit(self._known.get(key)))
         self.asked, self.answer = TextBox("When a mail asks"), TextBox("Say")
-        self.asked.setPlaceholderText("What do you charge for a logo?")
-        self.answer.setPlaceholderText("A logo costs [price], and I could start on [date].")
+        self.asked.setPlaceholderText("For example: What do you charge for a logo?")
+        self.answer.setPlaceholderText("For example: A logo costs [price], and I could start on [date].")
         self._when = Label(muted=True)
         self._error = Banner()
         self._delete_button = button("&Delete…", self._delete)
@@ -50,7 +50,9 @@ class KnowledgeSettings(QWidget):
     def _edit(self, guidance: Guidance | None) -> None:
         self._editing = guidance
         sender = guidance.sender if guidance else ""
-        self._when.setText(f"When {sender} asks" if sender else "When a mail asks (one wording a line)")
+        self._when.setText(
+            f"When {sender} asks" if sender else "When a mail asks (put other wordings on their own lines)"
+        )
         self.asked.begin_editing(guidance.asked if guidance else "")
         self.answer.begin_editing(guidance.answer if guidance else "")
         self._delete_button.setEnabled(guidance is not None)

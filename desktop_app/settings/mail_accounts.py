@@ -100,9 +100,9 @@ class AccountEditor(QWidget):
         self._account = account
         self.name = line_edit("Your name", account.name)
         self.aliases = line_edit(
-            "Other addresses", ", ".join(account.aliases), hint="That reach this mailbox"
+            "Other addresses", ", ".join(account.aliases), hint="Aliases, separated by commas"
         )
-        self.password = line_edit("New password", hint="Only if it has changed or is asked for", secret=True)
+        self.password = line_edit("New password", hint="Leave empty to keep the current one", secret=True)
         self.signature = TextBox("Signature")
         self.signature.begin_editing(account.signature)
         self.task = TaskBar()

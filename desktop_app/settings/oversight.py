@@ -73,16 +73,16 @@ class OversightSettings(QWidget):
         self._threshold.valueChanged.connect(lambda percent: options.store(self, THRESHOLD, percent / 100))
         autonomy = card(
             heading("What Sayso does by itself", 1.1),
-            Label("Sending, paying and deleting ask you at every level.", muted=True),
+            Label("Whichever you pick, Sayso asks before it sends, pays or deletes.", muted=True),
             *choices,
             row(Label(self._threshold.accessibleName(), wrap=False), self._threshold, None),
         )
         notifications = card(
             heading("Notifications", 1.1),
-            _Times(options, QUIET_HOURS, "Be quiet from", "until", ["22:00", "07:00"]),
+            _Times(options, QUIET_HOURS, "Do not disturb from", "until", ["22:00", "07:00"]),
             _Times(options, REVIEW_TIMES, "Notify me only at", "and", ["09:00", "16:00"]),
-            Switch(options, ANNOUNCE, "Tell me the day’s summary each morning at eight"),
-            Switch(options, HIDE_CONTENT, "Leave names and subjects out of notifications"),
+            Switch(options, ANNOUNCE, "Show the day’s summary at 8 each morning"),
+            Switch(options, HIDE_CONTENT, "Hide names and subjects in notifications"),
         )
         drills = card(heading("Drills", 1.1), drill_switch(options), Label(ABOUT_DRILLS, muted=True))
         column(autonomy, notifications, drills, None, on=self)

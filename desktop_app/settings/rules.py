@@ -10,6 +10,7 @@ from desktop_app.widgets.basic import Banner, Label, button, column, confirm, ro
 from desktop_app.widgets.navigation import Navigation
 from desktop_app.widgets.rows import Row, RowList
 from desktop_app.widgets.tasks import in_background
+from desktop_app.widgets.text import sentence
 from desktop_app.widgets.watcher import Watcher
 
 
@@ -29,13 +30,15 @@ class RuleSettings(QWidget):
             control.setEnabled(False)
             self.list.selected.connect(lambda rule, control=control: control.setEnabled(rule is not None))
         new = button("&New rule…", lambda: self._edit(Rule(When(), Then())))
-        about = Label("A rule can make Sayso more careful. None can send, pay or delete for you.", muted=True)
+        about = Label(
+            "Rules tidy your mail, or make Sayso more careful. They never send, pay or delete.", muted=True
+        )
         column(about, self._error, self.list, row(new, None, delete, edit), on=self)
         watcher.watch(self, {"settings"}, self._load, self.list.show_rows, self._error.error)
 
     def _load(self) -> list[Row]:
         rules = self._policy.rules.all()
-        return [Row(rule, str(rule.when), str(rule.then), icon="settings") for rule in rules]
+        return [Row(rule, str(rule.when), sentence(str(rule.then)), icon="settings") for rule in rules]
 
     def _edit(self, rule: Rule) -> None:
         self._navigation.edit_rule(self, rule)

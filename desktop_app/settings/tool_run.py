@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from agent.runs.queue import waiting
@@ -17,6 +16,7 @@ from desktop_app.widgets.basic import (
     Label,
     TaskBar,
     button,
+    card,
     column,
     fit_to_screen,
     heading,
@@ -56,24 +56,24 @@ class ToolRun(QDialog):
         self._offered: str | None = None
         self.boxes: dict[str, TextBox | QComboBox] = {}
         content = QWidget()
-        self._fields = column(
-            Label(one_line(tool.definition.description, 600), muted=True), on=content, spacing=4
-        )
+        self._fields = column(on=content, spacing=4)
+        if tool.definition.description:
+            self._fields.addWidget(Label(one_line(tool.definition.description, 600), muted=True))
         for slot in forms.slots(tool.definition.schema):
             self._add(slot)
         self.answer = TextBox("The tool's answer", style="code")
-        self._answer_title = heading("Answer", 1.1)
+        self._answer_card = card(heading("Answer", 1.1), self.answer)
         self._fields.addSpacing(8)
-        for part in (self._answer_title, self.answer):
-            self._fields.addWidget(part)
-            part.hide()
+        self._fields.addWidget(self._answer_card)
+        self._answer_card.hide()
         self._fields.addStretch()
         self.task = TaskBar()
         self._stop = button("Stop", self._stop_run)
         self._news = Banner("", "info", self._stop)
         self._go = button("Run" if tool.read_only else "Review…", self._start, primary=True)
-        title = heading(one_line(f"Run {tool.call({}).title}", 120), 1.2)
+        title = heading(one_line(f"Run {tool.call({}).title}", 120))
         self._area = scrolling(content, "Arguments")
+        self._area.verticalScrollBar().rangeChanged.connect(self._scroll_to_answer)
         buttons = row(None, button("Close", self.reject), self._go)
         column(title, self._area, self.task, self._news, buttons, on=self, margin=18).setStretch(1, 1)
         fit_to_screen(self, 640, 520)
@@ -112,6 +112,10 @@ class ToolRun(QDialog):
         self._show((run, None))
         self._loader.reload()
 
+    def _scroll_to_answer(self) -> None:
+        if self.focusWidget() is self.answer:
+            self._area.verticalScrollBar().setValue(self._answer_card.y())
+
     def _stop_run(self) -> None:
         if self._run_id:
             stop = partial(self._runner.stop, self._run_id, "You stopped it.")
@@ -134,15 +138,11 @@ class ToolRun(QDialog):
         self._news.say("" if ended else "It waits for your say-so." if item else "Under way…")
         # Once it is approved, only the review window can take it back.
         self._stop.setVisible(bool(item) or run.state == RunState.READY)
-        for part in (self._answer_title, self.answer):
-            part.setVisible(ended)
+        self._answer_card.setVisible(ended)
         if ended:
             self._run_id = None
             self.answer.display(run.note)
             self.answer.setFocus()
-            QTimer.singleShot(
-                0, self, lambda: self._area.verticalScrollBar().setValue(self._answer_title.y())
-            )
         elif item and item != self._offered:
             self._offered = item
             self._navigation.review(item)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QTreeWidget, QTreeWidgetItem
 
@@ -14,9 +13,9 @@ from desktop_app.self_test import Result
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, TaskBar, button, column, fit_to_screen, heading, row
 from desktop_app.widgets.tasks import in_background, on_gui_thread
-from desktop_app.widgets.text import one_line, tooltip
+from desktop_app.widgets.text import one_line, sentence, tooltip
 
-_OUTCOMES = {"ok": ("Works", "accent"), "note": ("Limited", "muted"), "failed": ("Failed", "alert")}
+_OUTCOMES = {"ok": ("Works", "accent"), "note": ("Limited", "caution"), "failed": ("Failed", "alert")}
 _ABOUT_REPORT = "A report holds these results and the end of Sayso's log: no mail, and no passwords."
 
 
@@ -26,14 +25,12 @@ class Diagnostics(QDialog):
         self._home = home
         self._results: list[Result] = []
         self.setWindowTitle("Sayso: diagnostics")
-        fit_to_screen(self, 860, 620)
+        fit_to_screen(self, 860, 640)
         self._about = Label(muted=True)
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
-        self.table.setAlternatingRowColors(True)
         self.table.setAccessibleName("Checks")
         self.table.setHeaderLabels(["Check", "Result", "Details"])
-        self.table.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.task = TaskBar()
         self._again = button("&Check again", self._check)
         self._save = button("&Save a report…", self._choose_file)
@@ -61,19 +58,18 @@ class Diagnostics(QDialog):
     def _add(self, result: Result) -> None:
         self._results.append(result)
         word, colour = _OUTCOMES[result.outcome]
-        item = QTreeWidgetItem(self.table, [result.title, word, one_line(result.detail)])
+        item = QTreeWidgetItem(self.table, [result.title, word, sentence(one_line(result.detail))])
         item.setForeground(1, theme.colour(colour))
         item.setToolTip(2, tooltip(result.detail))
-        line = self.fontMetrics().height()
-        item.setSizeHint(1, QSize(4 * line, line + 7))
-        for number in range(self.table.columnCount()):
+        for number in (0, 1):
             self.table.resizeColumnToContents(number)
-            self.table.setColumnWidth(number, self.table.columnWidth(number) + line)
+            self.table.setColumnWidth(number, self.table.columnWidth(number) + theme.WIDE)
 
     def _conclude(self, results: list[Result]) -> None:
         self._allow_buttons(True)
-        failed = any(result.outcome == "failed" for result in results)
-        self.task.banner.say(self_test.verdict(results), "error" if failed else "success")
+        causes = [one_line(result.detail, 300) for result in results if result.outcome == "failed"]
+        told = "\n".join([self_test.verdict(results), *causes[:2]])
+        self.task.banner.say(told, "error" if causes else "success")
 
     def _allow_buttons(self, allowed: bool) -> None:
         self._again.setEnabled(allowed)

@@ -17,6 +17,7 @@ from connectors.progress import Progress
 from connectors.secrets import Secrets
 from desktop_app.settings.recovery_key import EnterKey
 from desktop_app.widgets.basic import STRETCH, Label, TaskBar, button, column, confirm, heading, row
+from desktop_app.widgets.text import full_time
 
 _SINCE = (
     "What happened since then is missing from it, so Sayso starts paused. Check what waits before you resume."
@@ -47,11 +48,15 @@ class RepairDialog(QDialog):
         else:
             self._advice.setText(error.advice)
             buttons = row(STRETCH, quit_, button("Try again", self.accept, primary=True))
-        title = heading(error.headline, 1.2)
+        title = heading(error.headline)
         column(title, self._advice, self._task, STRETCH, buttons, on=self, margin=18, spacing=12)
         # It may appear while the person is typing elsewhere, so no button has the focus at first.
         self._advice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._advice.setFocus()
+        self._fit()
+
+    def _fit(self) -> None:
+        self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
 
     def _look_in(self, places: Callable[[], set[Path]], key: Key | None = None) -> None:
         def look(_: Progress) -> tuple[list[takeover.Backup], list[str], bool]:
@@ -82,11 +87,11 @@ class RepairDialog(QDialog):
         offer = "No backup was found. If you have one on another disk, plug it in and choose Find backups."
         if backups:
             (place, _), snapshot = backups[0]
-            offer = f"There is a backup of {snapshot.at:%Y-%m-%d at %H:%M} in {place}. {_SINCE}"
+            offer = f"There is a backup of {full_time(snapshot.at)} in {place}. {_SINCE}"
         kept = f"Nothing is sent or paid meanwhile. The damaged data is kept, in {self._home / SET_ASIDE}."
         self._advice.setText("\n\n".join([offer, *notes, kept]))
         self._restore.setVisible(bool(backups))
-        self.resize(self.width(), self.heightForWidth(self.width()))
+        self._fit()
 
     def _restore_newest(self) -> None:
         def offer_the_one_before(error: SaysoError) -> None:

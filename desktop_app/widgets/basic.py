@@ -5,10 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -216,9 +217,20 @@ class Banner(QFrame):
         # Showing a widget that has no parent yet would open it as a window.
         if not text or self.parentWidget():
             self.setVisible(bool(text))
+        if text and self.isVisible():
+            QTimer.singleShot(0, self, self._make_room)
 
     def error(self, error: SaysoError) -> None:
         self.say(str(error), "error")
+
+    def _make_room(self) -> None:
+        """Qt grows a dialog by one line only, however many the text wraps to."""
+        window = self.window()
+        if isinstance(window, QDialog) and (layout := window.layout()):
+            layout.activate()
+            needed = layout.totalMinimumHeightForWidth(window.width())
+            if needed > window.height():
+                window.resize(window.width(), min(needed, window.screen().availableSize().height()))
 
 
 class TaskBar(QWidget):

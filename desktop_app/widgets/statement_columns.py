@@ -17,6 +17,7 @@ from desktop_app.widgets.basic import Banner, Label, TaskBar, button, column, fi
 from desktop_app.widgets.text import one_line, short_date
 
 _WIDEST_COLUMN = 240
+_CHECK = "Check Sayso’s guess at the top of each column."
 
 
 class StatementColumns(QDialog):
@@ -30,7 +31,7 @@ class StatementColumns(QDialog):
         self._doubts: list[Doubt] = []
         self.roles: list[QComboBox] = []
         self.questions: dict[str, QComboBox] = {}
-        self._why = Label("Above each column stands what Sayso takes it for. Change what is wrong.")
+        self._why = Label(_CHECK)
         self._file, self.outcome = _table("The file's first rows"), _table("The lines as Sayso reads them")
         self._form = QFormLayout()
         self._form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
@@ -39,7 +40,7 @@ class StatementColumns(QDialog):
         remembered = Label("Sayso remembers this for files with the same columns.", muted=True)
         buttons = row(remembered, button("Cancel", self.reject), self._import)
         buttons.setStretch(0, 1)
-        top = heading(one_line(path.name, 80), 1.2), self._why, self._file, self._form
+        top = heading(one_line(path.name, 80)), self._why, self._file, self._form
         column(*top, self._count, self.outcome, self._notes, self.task, buttons, on=self, margin=18)
         fit_to_screen(self, 940, 700)
         self.finished.connect(self.task.cancel)
@@ -63,7 +64,7 @@ class StatementColumns(QDialog):
         self._show_file(shown)
         self._show_questions([doubt for doubt in shown.doubts if doubt.topic != "columns"])
         if cause := next((doubt.cause for doubt in shown.doubts if doubt.topic == "columns"), ""):
-            self._why.setText(f"{cause} Above each column stands Sayso's guess. Change what is wrong.")
+            self._why.setText(f"{cause} {_CHECK}")
         lines = [
             [
                 short_date(line.day) if line.day and line.booked else "Not booked",
@@ -154,9 +155,11 @@ def _table(name: str) -> QTableWidget:
     table.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
     table.setTabKeyNavigation(False)
     table.setWordWrap(False)
+    table.setShowGrid(False)
     table.verticalHeader().hide()
     table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
     table.horizontalHeader().setStretchLastSection(True)
+    table.horizontalHeader().setHighlightSections(False)
     return table
 
 
@@ -171,4 +174,4 @@ def _fill(table: QTableWidget, names: Sequence[str], rows: Sequence[Sequence[str
     table.resizeRowsToContents()
     table.resizeColumnsToContents()
     for number in range(len(names)):
-        table.setColumnWidth(number, min(table.columnWidth(number) + 4, _WIDEST_COLUMN))
+        table.setColumnWidth(number, min(table.columnWidth(number) + 16, _WIDEST_COLUMN))

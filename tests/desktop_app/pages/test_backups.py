@@ -42,6 +42,7 @@ def test_back_up_browse_and_restore_one_folder(ui, qtbot, docs, choose, tmp_path
     qtbot.waitUntil(lambda: bool(browser.list.rows), timeout=SLOWLY)
     browser.list.opened.emit(browser.list.current_key())
     assert [row.title for row in browser.list.rows] == ["tax", "letter.txt"]
+    assert browser.list.rows[0].detail == "1 file"
     choose(tmp_path / "back")
     press(qtbot, browser, "Restore selected…")
     qtbot.waitUntil(lambda: "Restored 1 file" in text_on(browser), timeout=SLOWLY)
@@ -78,6 +79,8 @@ def test_backups_from_elsewhere_are_taken_over_without_being_written_to(
     page.findChild(EnterKey).field.setText(key.written[:-1])
     press(qtbot, page, "Open the backups")
     assert "slip" in text_on(page)
+    slip = page.findChild(EnterKey).banner.label
+    qtbot.waitUntil(lambda: slip.height() >= slip.heightForWidth(slip.width()))
     page.findChild(EnterKey).field.setText(key.written)
     press(qtbot, page, "Open the backups")
     press(qtbot, page, "Browse and restore…")
