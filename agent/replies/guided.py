@@ -22,7 +22,7 @@ _MOST_READ = 2
 _SHORT_GUIDELINE = 200
 # The model leans to finding that none holds, so the closer a guideline is, the more it may doubt.
 _EVEN, _MOST_DOUBT = 0.5, 0.9
-_LITTLE_DOUBT, _MOST_DOUBT_UNASKED = 0.25, 0.65
+_MOST_DOUBT_UNASKED = 0.65
 _AS_CLOSE = 0.2
 
 
@@ -50,10 +50,9 @@ class Guided:
     def answer(self, ask: Asked, before: str, *, about_a_time: bool = False) -> Found:
         sender = "" if about_a_time else self._mail.sender.address
         matches = self._knowledge.matches_for(sender, self._mail.subject, ask.text, before, self._language)
-        # No embedding sees "maintenance" in "could you mow and weed?", so for a request the model judges.
-        is_request = ask.kind == "yes_no" and not about_a_time
+        # An embedding barely sees "maintenance" in "could you mow and weed?", so a request may be less close.
+        least = _LOOSE if ask.kind == "yes_no" and not about_a_time else _FITTING
         for match in [one for one in matches if one.score >= matches[0].score - _AS_CLOSE][:_MOST_READ]:
-            least = _FITTING if not is_request else 0 if self._can_judge(match) else _LOOSE
             option, fits = (
                 self._worded(ask, match) if match.is_same or match.score >= least else (None, False)
             )
@@ -75,7 +74,8 @@ class Guided:
         if self._read and self._can_judge(match):
             said = self._read(ask, f"My rule for “{asked}”: {answer}", min(_EVEN + match.score, _MOST_DOUBT))
             if said and not lost(said.text, answer, self._language):
-                fits = said.doubt < min(_LITTLE_DOUBT + match.score, _MOST_DOUBT_UNASKED)
+                # The model will apply any rule to any request, so it never decides in doubt and alone.
+                fits = said.is_sure or (match.score >= _FITTING and said.doubt < _MOST_DOUBT_UNASKED)
                 option = Option(said.text, said.text, source, evidence=answer, notes=answer)
                 return option, fits and self._is_sure(max(match.score, match.JUDGED))
             if not match.is_same:
@@ -95,7 +95,7 @@ class Guided:
         is_theirs = self._audience.known or self._audience.addresses == {match.guidance.sender}
         if fits and (is_theirs or not match.guidance.sender):
             return Found([option], sure=True)
-        likely = option.evidence == saved and self._can_judge(match)
+        likely = option.evidence == saved and self._can_judge(match) and (fits or match.score >= _FITTING)
         return Found([option], aside=f"Sayso is not sure that {option.source} fits.", likely=likely)
 
 

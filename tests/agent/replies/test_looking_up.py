@@ -1,6 +1,7 @@
 import pytest
 
 from agent.base import clock
+from agent.replies.knowledge import Match
 from agent.text.secrets import gives_secret
 from connectors.models.base import Completion, Token
 from tests.servers.model import ScriptedModel
@@ -261,6 +262,17 @@ def test_a_guideline_that_the_model_doubts_is_only_the_first_choice(desk, doubt,
     use_model(desk.core, ScriptedModel(said))
     draft = desk.draft(desk.ask(("yes_no", "Would you license drawings to train our models?")))
     assert (draft.text, draft.rows[0].options[0].sentence) == (text, said.text)
+
+
+@pytest.mark.parametrize(("score", "doubt"), [(0.1, 0.0), (0.4, 0.5)])
+def test_a_guideline_on_another_matter_neither_answers_a_request_nor_takes_the_first_key(desk, score, doubt):
+    knowledge = desk.core.knowledge
+    knowledge.save("Do you pitch unpaid?", "No, I do not pitch unpaid.")
+    knowledge.matches_for = lambda *_: [Match(knowledge.all()[0], score)]
+    said = Completion("Sorry, I do not pitch unpaid.", tokens=[Token(0, 1 - doubt, "NONE", doubt)])
+    use_model(desk.core, ScriptedModel(said))
+    [row] = desk.draft(desk.ask(("yes_no", "Could you finish the drawing?"))).rows
+    assert (row.chosen, row.options[0].label) == (None, "Yes")
 
 
 @pytest.mark.parametrize(
