@@ -19,6 +19,7 @@ from agent.gate.audit import PERSON, SAYSO
 from agent.gate.kind import Caution, Changes, Content, Kind, Outcome, View
 from agent.store.database import Database
 from agent.store.tables import LIVE, MAYBE_HAPPENED, Action, State, Version
+from agent.text.dates import day
 from connectors.disk import CannotSave
 from connectors.errors import SaysoError, Unavailable
 from connectors.visible import valid
@@ -351,5 +352,5 @@ class Gate:
     def _repeats(self, earlier: Action) -> list[Caution]:
         past = self.kinds[earlier.kind].past
         what = f"was already {past}" if earlier.state == State.DONE else f"may already have been {past}"
-        day = earlier.created_at.astimezone().date().isoformat()
-        return [Caution("duplicate", f"One like this, from {day}, {what}. This would be a second one.")]
+        when = day(earlier.created_at.astimezone().date())
+        return [Caution("duplicate", f"One like this, from {when}, {what}. This would be a second one.")]

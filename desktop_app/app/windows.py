@@ -200,6 +200,7 @@ class Windows(QObject):
                 drills=self.core.drills,
                 editing=self.core.editing,
                 gate=self.core.gate,
+                marking=self.core.marking,
                 navigation=self,
                 originals=self.core.originals,
                 policy=self.core.policy,

@@ -1,6 +1,7 @@
 """An action other than a mail that waits for its yes."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -10,6 +11,7 @@ from agent.gate.gate import Review
 from agent.oversight.changes import Change
 from agent.oversight.safeguards import USUAL_SECONDS
 from agent.payments.bills.checks import SIGNS_OF_FORGERY
+from connectors.errors import SaysoError
 from desktop_app.review.cautions import CautionBanner
 from desktop_app.review.fields import Fields
 from desktop_app.review.parts import ReviewParts
@@ -106,6 +108,16 @@ class ActionPage(YesPage):
         elif self._mode == "deciding":
             super().confirm_key()
             self.update_yes()
+
+    def after_the_yes(self) -> Callable[[], object]:
+        parts, bill = self.parts, self._review.action.context.get("bill")
+
+        def mark_its_mail_read() -> None:
+            with suppress(SaysoError):  # a mail server out of reach says nothing about the payment
+                if bill and (key := parts.bills.get(bill).mail_key):
+                    parts.marking.opened([key])
+
+        return mark_its_mail_read
 
     def later(self) -> None:
         if self._mode == "editing":

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agent.gate.gate import Gate
+from agent.inbox.marking import Marking
 from agent.mailbox.originals import Originals
 from agent.oversight.drills import Drills
 from agent.oversight.safeguards import Safeguards
@@ -26,6 +27,7 @@ class ReviewParts:
     drills: Drills
     editing: Editing
     gate: Gate
+    marking: Marking
     navigation: Navigation
     originals: Originals
     policy: Policy

@@ -20,8 +20,20 @@ from desktop_app.review.bill_source import PagePicture
 from desktop_app.review.hand_off import PaymentCode
 from desktop_app.widgets.statement_columns import StatementColumns
 from tests.support import bill_papers
-from tests.support.bills import IBAN, MY_IBAN, OTHER_IBAN, edit, entry, find_bill, invoice_pdf, payment
+from tests.support.bills import (
+    IBAN,
+    MY_IBAN,
+    OTHER_IBAN,
+    SELLER,
+    edit,
+    entry,
+    find_bill,
+    invoice_pdf,
+    invoice_text,
+    payment,
+)
 from tests.support.gate import carry_out
+from tests.support.mail import flags_in
 from tests.support.windows import find_button, press, text_on
 
 SWISS = {
@@ -182,3 +194,14 @@ def test_bills_are_grouped_and_a_forged_one_does_not_invite_paying(page, core, q
     qtbot.waitUntil(lambda: bool(find_button(page, "Pay anyway…")))
     assert find_button(page, "Set aside").property("role") == "primary"
     assert [row.group for row in page.list.rows] == ["To pay", "Paid"]
+
+
+def test_paying_a_bill_marks_its_mail_as_read(ui, office, qtbot):
+    office.receive(invoice_text(), subject="Invoice", sender=str(SELLER))
+    [item] = office.work()
+    with qtbot.waitActive(ui.dialog):
+        ui.review(item.name)
+    qtbot.waitUntil(lambda: bool(find_button(ui.dialog, "Pay")))
+    assert flags_in(office) == {"Invoice": set()}
+    ui.dialog.page.after_the_yes()()
+    assert flags_in(office) == {"Invoice": {"\\Seen"}}
