@@ -37,6 +37,7 @@ _EVEN, _BENEFIT_OF_DOUBT, _MARGIN = 0.5, 0.35, 0.15
 """The model leans to finding no answer, so the better the search's score, the more it may doubt."""
 _WORTH_READING = {"fact": 0.005, "yes_no": 0.03, "open": 0.05}
 """The least score of the best line, by the kind of the ask."""
+_WORTH_A_DOUBTFUL_ANSWER, _ALL_BUT_CERTAIN = 0.1, 0.99
 _ANSWERS_A_YES_OR_NO = 0.25
 _WORDS_BEFORE = 36
 _GREETING = re.compile(r"\A\s*(?:\S+ ){0,3}\S+[,!](?=\s)")
@@ -218,7 +219,9 @@ class Answering:
     def _read_files(self, ask: Asked, lines: str, score: float) -> Said | None:
         # A file may speak of the very thing that is to be decided, and still not decide it.
         most_doubt = _EVEN if is_decision(ask) else _EVEN + _BENEFIT_OF_DOUBT * score
-        said = self._read(ask, lines, most_doubt)
+        # A doubtful answer beside its source is worth more than a row with nothing to pick.
+        is_worth_offering = ask.kind in ("fact", "open") and score >= _WORTH_A_DOUBTFUL_ANSWER
+        said = self._read(ask, lines, _ALL_BUT_CERTAIN if is_worth_offering else most_doubt)
         return said and said._replace(is_sure=said.doubt < most_doubt - _MARGIN)
 
     def _read(self, ask: Asked, lines: str, most_doubt: float) -> Said | None:

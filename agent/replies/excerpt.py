@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent.base import clock
 from agent.drafting.facts import Said
+from agent.search.lines import lacks_a_figure
 from agent.search.matching import literal
 from agent.search.own import Fact, OwnSources
 from agent.search.terms import terms_of
@@ -45,7 +46,8 @@ def answers_from(own: OwnSources, facts: Sequence[Fact], ask: str, read: Read) -
         sentence = _without_false_yes(said.text, ask)
         used = _behind(sentence, shown, ask)
         sentence = _with_tax_note(sentence, used[0], own) if used else sentence
-        return [Answer(sentence, used or [*shown], text, said.is_sure and bool(used))]
+        is_whole = bool(used) and not lacks_a_figure(sentence, ask)
+        return [Answer(sentence, used or [*shown], text, said.is_sure and is_whole)]
 
     if not (found := answer(_worth_reading(facts))):
         return []

@@ -93,9 +93,10 @@ class Guided:
             return Found([replace(option, label=f"Answer from {option.source}", private=True)], aside=PRIVATE)
         # A remembered answer is for its sender, and not for whoever they put in copy or Reply-To.
         is_theirs = self._audience.known or self._audience.addresses == {match.guidance.sender}
-        if fits and (is_theirs or not match.guidance.sender):
+        if fits and match.by_the_ask and (is_theirs or not match.guidance.sender):
             return Found([option], sure=True)
-        likely = option.evidence == saved and self._can_judge(match) and (fits or match.score >= _FITTING)
+        is_close = match.by_the_ask and (fits or match.score >= _FITTING)
+        likely = option.evidence == saved and self._can_judge(match) and is_close
         return Found([option], aside=f"Sayso is not sure that {option.source} fits.", likely=likely)
 
 

@@ -47,6 +47,8 @@ class Match:
     """From 0 to 1, before calibration."""
     is_same: bool = False
     """It asks about the same things, in whatever words."""
+    by_the_ask: bool = True
+    """False if it is close only to what stands around the ask."""
     JUDGED: ClassVar[float] = 0.8
     """The score of a guideline in which the model has found the answer."""
 
@@ -96,18 +98,23 @@ class Knowledge:
             return [Match(same[0], 1.0, is_same=True)]
         wordings = [(g, line) for g in known if not g.sender for line in g.asked.splitlines() if line.strip()]
         # What stands around it helps an ask like "Would you be up for it?", but never decides alone.
-        probes = [
-            *sentences(ask)[:_MOST_SENTENCES],
-            *(f"{one} {ask}" for one in [f"{subject}.", *sentences(before)[-2:]]),
-        ]
+        own = sentences(ask)[:_MOST_SENTENCES] or [ask]
+        probes = [*own, *(f"{one} {ask}" for one in [f"{subject}.", *sentences(before)[-2:]])]
         rows = zip(wordings, self._closeness([line for _, line in wordings], probes), strict=True)
-        fits = [(max(row) + _SHARED_WORDS * _shared(line, ask), one, line) for (one, line), row in rows]
+        fits = [
+            (
+                max(row) + (shared := _SHARED_WORDS * _shared(line, ask)),
+                max(row[: len(own)]) + shared,
+                one,
+                line,
+            )
+            for (one, line), row in rows
+        ]
         best: dict[int | None, Match] = {}
-        for fit, guidance, line in sorted(fits, key=lambda one: -one[0]):
+        for fit, alone, guidance, line in sorted(fits, key=lambda one: -one[0]):
             if fit >= _FAINTLY_ALIKE:
-                best.setdefault(
-                    guidance.id, Match(guidance, _score(fit), _has_same_things(line, ask, language))
-                )
+                is_same = _has_same_things(line, ask, language)
+                best.setdefault(guidance.id, Match(guidance, _score(fit), is_same, alone > _UNRELATED))
         return list(best.values())
 
     def last_change(self) -> datetime | None:

@@ -125,6 +125,13 @@ def wants_a_detail(ask: str) -> bool:
     return any(re.search(kinds[kind][0], ask, re.I) for kind in ("address", "phone", "code"))
 
 
+def lacks_a_figure(answer: str, ask: str) -> bool:
+    """Whether it asks how much or how long, and the answer names no amount."""
+    kinds = resource("phrases", "questions")["looks"]
+    asks, look = kinds["count"]
+    return bool(re.search(asks, ask, re.I) and not re.search(look, answer))
+
+
 def _wanted(ask: str) -> tuple[re.Pattern[str], float]:
     """The look of the value that it asks for, and how much that counts.
 

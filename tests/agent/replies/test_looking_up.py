@@ -264,15 +264,39 @@ def test_a_guideline_that_the_model_doubts_is_only_the_first_choice(desk, doubt,
     assert (draft.text, draft.rows[0].options[0].sentence) == (text, said.text)
 
 
-@pytest.mark.parametrize(("score", "doubt"), [(0.1, 0.0), (0.4, 0.5)])
-def test_a_guideline_on_another_matter_neither_answers_a_request_nor_takes_the_first_key(desk, score, doubt):
+@pytest.mark.parametrize(
+    ("score", "doubt", "by_the_ask"), [(0.1, 0, True), (0.4, 0.5, True), (0.9, 0, False)]
+)
+def test_a_guideline_on_another_matter_neither_answers_nor_takes_the_first_key(
+    desk, score, doubt, by_the_ask
+):
     knowledge = desk.core.knowledge
     knowledge.save("Do you pitch unpaid?", "No, I do not pitch unpaid.")
-    knowledge.matches_for = lambda *_: [Match(knowledge.all()[0], score)]
+    knowledge.matches_for = lambda *_: [Match(knowledge.all()[0], score, by_the_ask=by_the_ask)]
     said = Completion("Sorry, I do not pitch unpaid.", tokens=[Token(0, 1 - doubt, "NONE", doubt)])
     use_model(desk.core, ScriptedModel(said))
     [row] = desk.draft(desk.ask(("yes_no", "Could you finish the drawing?"))).rows
     assert (row.chosen, row.options[0].label) == (None, "Yes")
+
+
+def test_a_guideline_is_not_matched_by_the_subject_alone(desk):
+    desk.core.knowledge.save("Can I watch the survey?", "Yes, for the last hour.")
+    [match] = desk.core.knowledge.matches_for("a@b.example", "Survey watch", "Is that your line?", "", "en")
+    assert match.score > 0 and not match.by_the_ask
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["The report comes as a PDF after the inspection."],
+        [Completion("NONE", tokens=[Token(0, 0.9, "The", 0.1)]), "The report takes 4 days."],
+    ],
+)
+def test_an_answer_that_lacks_its_figure_or_is_doubted_is_offered_and_not_filled_in(desk, said):
+    desk.shelve({"Terms.md": "The report takes 4 days, and comes as a PDF after the inspection."})
+    use_model(desk.core, ScriptedModel(*said))
+    [row] = desk.draft(desk.ask(("fact", "How long does the report take?"))).rows
+    assert row.chosen is None and "report" in row.options[0].sentence and row.options[0].source
 
 
 @pytest.mark.parametrize(
