@@ -22,7 +22,7 @@ from agent.ask.mails import Mails
 from agent.ask.paying import Paying
 from agent.ask.planner import Planner
 from agent.ask.reading import Reading
-from agent.ask.tidying import SNOOZED, TidyingJobs
+from agent.ask.tidying import MARKED_READ, SNOOZED, TidyingJobs
 from agent.backups import backups
 from agent.backups.deleting import DeleteBackupsKind
 from agent.backups.keys import Keys
@@ -273,7 +273,7 @@ class Core:
         embedder, library, replies, overview = self.embedder, self.library, self.replies, self.overview
         planner = Planner(models, embedder, self.tools)
         mails = Mails(mailbox, overview, embedder, planner)
-        self._people = people.People(self.settings, self.journal, mailbox, mails)
+        self._people = people.People(self.settings, self.journal, mailbox, self._letters, mails)
         enclosures = Enclosures(self.originals, models, embedder, library, mails)
         mailing = partial(
             Mailing, self.accounts, mailbox, self._voices, models, embedder, self._letters,
@@ -281,13 +281,16 @@ class Core:
         )  # fmt: skip
         paying = partial(Paying, database, mailbox, embedder, self.payers, self.bills, self.dropped, mails)
         self._tidying_jobs = tidying_jobs = TidyingJobs(
-            self.journal, replies, self.mail_actions, self.handling, self.snoozes, mails
+            self.journal, replies, self.mail_actions, self.handling, self.marking, self.snoozes, mails
         )
         jobs: assistant.Jobs = {
             **dict.fromkeys(("mail", "reply", "send", "forward"), lambda *job: mailing(*job).run()),
-            "chase": Chasing(mailbox, self.follow_ups, overview, mails, self._people).chase,
+            "chase": Chasing(mailbox, models, self.follow_ups, overview, mails, self._people).chase,
             "archive": tidying_jobs.archive,
             "snooze": tidying_jobs.snooze,
+            "flag": tidying_jobs.flag,
+            "seen": tidying_jobs.mark_read,
+            "move": tidying_jobs.move,
             "unsubscribe": tidying_jobs.queue,
             "delete": tidying_jobs.queue,
             "invitation": Inviting(self.questions, self.runner, replies, mails).answer,
@@ -364,6 +367,7 @@ class Core:
             reminders.SKILL: self.reminders.undo,
             people.REMEMBERED: self._people.forget,
             SNOOZED: self._tidying_jobs.wake,
+            MARKED_READ: self._tidying_jobs.mark_unread,
         }
         self.inbox = Inbox(
             self.accounts,

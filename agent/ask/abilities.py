@@ -1,52 +1,67 @@
-"""All that Ask can do, by the verb that the planner writes for it."""
+"""The one list of what Sayso does on request: for Ask by the planner's verb, for the inbox by a key."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
 class Ability(NamedTuple):
     kind: str
     """Of the job. Each is carried out by the part that the windows use."""
-    slots: tuple[str, ...] = ()
-    """The fields of the job that the planner fills, in order."""
+    slots: Mapping[str, str] = {}
+    """The fields of the job that the planner fills, by their signs in a plan."""
     modes: tuple[str, ...] = ("",)
     """The first holds if the planner names none."""
     plan: str = ""
     """For the Scratchpad. A job that only looks something up has none, and starts no run."""
+    title: str = ""
+    key: str = ""
+    """The two by which the inbox offers it for the chosen mails."""
 
 
-_MAIL, _SETS = ("who", "say", "about"), ("", "all", "ads", "read")
+_MAIL = {"": "who", "|": "say", "++": "what", "~": "manner", "#": "about", "^": "copies"}
+_FORWARD = _MAIL | {"#": "what"}
+_WHAT, _WHEN = {"": "what"}, {"": "when"}
+_ANSWERS, _SETS = ("", "yes", "no", "all", "only"), ("", "all", "ads", "read")
 _INVITATION = "answer the invitation"
 LANGUAGES = ("en", "de", "fr", "es", "it", "pt")
 ABILITIES = {
-    "reply": Ability("reply", _MAIL, plan="reply to {who}"),
-    "tell": Ability("mail", _MAIL, plan="write to {who}"),
+    "reply": Ability("reply", _MAIL, _ANSWERS, "reply to {who}", "Reply", "R"),
+    "tell": Ability("mail", _MAIL, _ANSWERS, "write to {who}"),
     "write": Ability("mail", _MAIL, ("new",), "write to {who}"),
-    "send": Ability("send", ("who", "what", "say"), ("", "new"), "find it, and send it to {who}"),
-    "forward": Ability("forward", ("who", "what", "say"), plan="find the mail, and forward it to {who}"),
-    "chase": Ability("chase", ("who", "about"), ("", "all"), "find your mail, and ask again"),
-    "archive": Ability("archive", ("what",), _SETS, "find the mail, and archive it"),
-    "snooze": Ability("snooze", ("what", "when"), _SETS, "find the mail, and snooze it"),
-    "unsubscribe": Ability("unsubscribe", ("what",), _SETS, "find the list, and prepare leaving it"),
-    "delete": Ability("delete", ("what",), _SETS, "find the mail, and prepare deleting it"),
-    "pay": Ability("pay", ("what",), ("", "all", "overdue"), "find the bill, and prepare its payment"),
-    "remind": Ability("remind", ("when", "what"), plan="set a reminder"),
-    "accept": Ability("invitation", ("what",), ("ACCEPTED",), _INVITATION),
-    "maybe": Ability("invitation", ("what",), ("TENTATIVE",), _INVITATION),
-    "decline": Ability("invitation", ("what",), ("DECLINED",), _INVITATION),
+    "forward": Ability("forward", _FORWARD, ("",), "find the mail, and forward it to {who}", "Forward", "F"),
+    "chase": Ability(
+        "chase", _MAIL | {"++": "about"}, ("", "all", "oldest"), "find your mail, and ask again"
+    ),
+    "archive": Ability("archive", _WHAT, _SETS, "find the mail, and archive it", "Archive", "E"),
+    "snooze": Ability("snooze", _WHAT | {"|": "when"}, _SETS, "find the mail, and snooze it", "Snooze", "H"),
+    "flag": Ability("flag", _WHAT, _SETS, "find the mail, and flag it", "Flag", "S"),
+    "seen": Ability("seen", _WHAT, _SETS, "find the mail, and mark it as read", "Mark as read", "Shift+U"),
+    "move": Ability("move", _WHAT | {"|": "about"}, _SETS, "find the mail, and move it", "Move", "M"),
+    "unsubscribe": Ability(
+        "unsubscribe", _WHAT, _SETS, "find the list, and prepare leaving it", "Unsubscribe", "U"
+    ),
+    "delete": Ability("delete", _WHAT, _SETS, "find the mail, and prepare deleting it", "Delete", "Del"),
+    "pay": Ability("pay", _WHAT, ("", "all", "overdue"), "find the bill, and prepare its payment"),
+    "remind": Ability("remind", _WHEN | {"|": "what"}, plan="set a reminder"),
+    "accept": Ability("invitation", _WHAT | {"|": "say"}, ("ACCEPTED",), _INVITATION),
+    "maybe": Ability("invitation", _WHAT | {"|": "say"}, ("TENTATIVE",), _INVITATION),
+    "decline": Ability("invitation", _WHAT | {"|": "say"}, ("DECLINED",), _INVITATION),
     "tool": Ability("tool", plan="use one of your tools"),
-    "find": Ability("answer", ("question",)),
-    "file": Ability("file", ("what",)),
-    "summary": Ability("summarise", ("what",)),
-    "translate": Ability("translate", ("what",), ("", *LANGUAGES)),
+    "find": Ability("answer", {"": "question"}),
+    "file": Ability("file", _WHAT),
+    "summary": Ability("summarise", _WHAT),
+    "translate": Ability("translate", _WHAT, ("", *LANGUAGES)),
     "inbox": Ability("inbox"),
     "todo": Ability("todo"),
-    "due": Ability("due", ("when",), ("", "overdue")),
-    "waiting": Ability("waiting", ("what",)),
-    "calendar": Ability("calendar", ("when",)),
+    "due": Ability("due", _WHEN, ("", "overdue")),
+    "waiting": Ability("waiting", _WHAT),
+    "calendar": Ability("calendar", _WHEN),
     "reminders": Ability("reminders"),
     # The mode is the nearest thing that Sayso can do.
-    "cannot": Ability("cannot", (), ("", "mail", "remind", "file", "pay", "find", "archive", "todo")),
+    "cannot": Ability("cannot", _WHAT, ("", "mail", "remind", "file", "pay", "find", "archive", "todo")),
     "nothing": Ability("nothing"),
     "more": Ability("more"),
 }
 PLANS = {ability.kind: ability.plan for ability in ABILITIES.values() if ability.plan}
+PLANS["send"] = PLANS["mail"]  # the kind of a mail with a file, in runs that earlier releases stored
+ON_A_MAIL = {verb: ability for verb, ability in ABILITIES.items() if ability.key}

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from agent.ask.abilities import PLANS
 from agent.ask.job import HANDED_OVER, QUEUED, AskedJob
+from agent.ask.leftovers import LEFT_OUT
 from agent.ask.lists import Lists
 from agent.ask.planner import Planner
 from agent.ask.plans import TOO_MANY, UNCLEAR
@@ -21,7 +22,7 @@ from agent.base import clock
 from agent.base.origin import PERSON
 from agent.gate.gate import Gate
 from agent.llm.models import ModelMissing, Models
-from agent.runs.queue import waiting
+from agent.runs.queue import Item, waiting
 from agent.runs.rewind import steps_of
 from agent.runs.runner import Runner
 from agent.runs.steps import Steps
@@ -38,7 +39,7 @@ SKILL = "job"
 LONGEST_PASTE = 200_000
 MOST_FILES = 20
 _LONGEST_TITLE = 90
-_PUTTING_AWAY = ("archive", "snooze")
+_PUTTING_AWAY = ("archive", "snooze", "move")
 _CONTINUES_FOR = timedelta(minutes=5)
 
 
@@ -89,7 +90,7 @@ class Assistant:
                     result.problems.append("So I have put no mail away.")
                 elif job.kind in PLANS:
                     progress.update("Preparing it")
-                    self._follow(self._start(job, request).id, result, progress)
+                    self._follow(self._start(job, request, result).id, result, progress)
                 elif job.kind in ("cannot", "nothing"):
                     result.lines.append(_refusal(job, alone=len(jobs) == 1))
                 else:
@@ -100,6 +101,15 @@ class Assistant:
                 if isinstance(error, Cancelled) or len(jobs) == 1:
                     raise
                 result.problems.append(str(error))
+        return self._without_replaced(result)
+
+    def _without_replaced(self, result: Result) -> Result:
+        """A later job's draft may have taken in an earlier one's."""
+        if len(result.items) > 1:
+            still = {item.name for item in waiting(self._database)}
+            for item in [item for item in result.items if item.name not in still]:
+                result.items.remove(item)
+                result.lines.remove(_announced(item))
         return result
 
     def forget_last(self) -> None:
@@ -131,12 +141,17 @@ class Assistant:
         result.lines.append(answer.text)
         result.sources += [passage for passage in answer.sources if passage.source]
 
-    def _start(self, job: AskedJob, request: Request) -> Run:
+    def _start(self, job: AskedJob, request: Request, so_far: Result) -> Run:
         title = capitalised(
             job.words if len(job.words) <= _LONGEST_TITLE else job.words[:_LONGEST_TITLE] + "…"
         )
         pasted = "" if job.kind in ("pay", "tool") else request.pasted
-        values = {"job": asdict(job), "pasted": pasted, "files": [str(path) for path in request.files]}
+        values: dict[str, Any] = {
+            "job": asdict(job),
+            "pasted": pasted,
+            "files": [str(path) for path in request.files],
+        }
+        values["earlier_runs"] = [item.run_id for item in so_far.items]
         return self._runner.start(SKILL, f"{SKILL}:{uuid.uuid4().hex}", title, values, urgent=True)
 
     def carry_out(self, steps: Steps) -> str:
@@ -168,10 +183,7 @@ class Assistant:
             if item.run_id == run_id or (item.table == "action" and item.id in actions)
         ]
         result.items += items
-        for item in items:
-            result.lines.append(
-                item.title if item.table == "question" else f"Waiting for your say-so: {item.title}."
-            )
+        result.lines += map(_announced, items)
         if run.state == RunState.FAILED:
             result.problems.append(run.note)
         elif run.state == RunState.READY:
@@ -191,8 +203,12 @@ class Assistant:
         return advancing.result()
 
 
+def _announced(item: Item) -> str:
+    return item.title if item.table == "question" else f"Waiting for your say-so: {item.title}."
+
+
 def _refusal(job: AskedJob, *, alone: bool) -> str:
-    if job.kind == "nothing" or job.mode in (UNCLEAR, TOO_MANY):
-        return told(job.mode or job.kind, job.language)
-    names = ("cannot" if alone else "cannot_part", f"nearest_{job.mode}")
-    return " ".join(told(name, job.language) for name in names)
+    if job.kind == "nothing" or job.mode in (UNCLEAR, TOO_MANY, LEFT_OUT):
+        return told(job.mode or job.kind, job.language, part=job.what)
+    name = "cannot" if alone else "cannot_named" if job.what else "cannot_part"
+    return f"{told(name, job.language, part=job.what)} {told(f'nearest_{job.mode}', job.language)}"

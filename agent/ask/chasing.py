@@ -1,14 +1,19 @@
 """The job of asking again about a mail that the person sent."""
 
 import threading
+from functools import partial
 from typing import Any
 
 from agent.ask.job import DROPPED, QUEUED, AskedJob
 from agent.ask.mails import Fitting, Mails, pick_mail
+from agent.ask.notes import hints_of
 from agent.ask.people import People
 from agent.base.origin import CODE
+from agent.drafting.changes import change
+from agent.drafting.notes import word_notes
 from agent.inbox.lines import Line
 from agent.inbox.overview import Overview
+from agent.llm.models import Models
 from agent.mailbox.mailbox import Mailbox
 from agent.replies.follow_ups import FollowUps
 from agent.runs.steps import Steps
@@ -19,9 +24,16 @@ _SENT_MAILS, _LATELY_SENT = 10, 100
 
 class Chasing:
     def __init__(
-        self, mailbox: Mailbox, follow_ups: FollowUps, overview: Overview, mails: Mails, people: People
+        self,
+        mailbox: Mailbox,
+        models: Models,
+        follow_ups: FollowUps,
+        overview: Overview,
+        mails: Mails,
+        people: People,
     ) -> None:
         self._mailbox = mailbox
+        self._models = models
         self._follow_ups = follow_ups
         self._overview = overview
         self._mails = mails
@@ -29,7 +41,7 @@ class Chasing:
 
     def chase(self, steps: Steps, job: AskedJob) -> str:
         keys = []
-        for name in [] if job.mode == "all" else job.who or [""]:
+        for name in job.who or ([] if job.mode else [""]):
             phrase = f"{name} {job.about}".strip()
             missing = f"I found no mail of yours for “{phrase}” to follow up."
 
@@ -41,12 +53,20 @@ class Chasing:
             keys.append(key)
 
         def propose() -> dict[str, Any]:
-            if not (chased := keys or [line.key for line in self._overview.sections().awaited]):
+            awaited = sorted(self._overview.sections().awaited, key=lambda line: line.at)
+            if not (chased := keys or [line.key for line in awaited[: 1 if job.mode == "oldest" else None]]):
                 raise SaysoError("I know of no question of yours that is still open.")
-            return {"actions": [self._follow_ups.draft_for(key).id for key in chased]}
+            reword = partial(self._reworded, job, steps.cancel) if job.say or job.manner else None
+            return {"actions": [self._follow_ups.draft_for(key, reword).id for key in chased]}
 
         steps.do(QUEUED, propose, CODE, lambda _: "Drafted a follow-up.")
         return ""
+
+    def _reworded(self, job: AskedJob, cancel: threading.Event, text: str, language: str) -> str:
+        model = self._models.get(urgent=True)
+        for hint in hints_of(job, language):
+            text = change(model, text, hint, language=language, cancel=cancel)
+        return f"{text} {word_notes(model, '', job.say, language=language, cancel=cancel).text}".strip()
 
     def _sent(self, name: str, about: str, cancel: threading.Event) -> Fitting:
         """An open question goes before the person's other mails to them."""

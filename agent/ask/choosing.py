@@ -14,7 +14,7 @@ from connectors.models.embedding import Embedder, similarity
 
 T = TypeVar("T")
 MOST_CHOICES = 8
-_SHORTEST_STEM = 4
+_SHORTEST_STEM, _SHORTEST_BEGINNING = 4, 5
 _ALIKE = 0.4
 _CLEAR_LEAD = 0.1
 _TRADE = re.compile(r"(?<=\w{4})(?:er|ant|ist|or)?s?$")
@@ -35,10 +35,14 @@ def called(words: Sequence[str], names: Mapping[T, str]) -> list[T]:
 
 
 def in_address(words: Sequence[str], address: str) -> bool:
-    """ "The school" writes from stmarysschool.example, and "the printers" from castleprint.example."""
-    domain = "".join(keys(address.rpartition("@")[2].rpartition(".")[0]))
+    """ "The school" writes from stmarysschool.example, and the "Steuerberater" from steuer-roth.example."""
+    parts = keys(address.rpartition("@")[2].rpartition(".")[0])
     stems = [_TRADE.sub("", key) for word in words for key in keys(word)]
-    return bool(stems) and all(len(stem) >= _SHORTEST_STEM and stem in domain for stem in stems)
+    beginnings = tuple(part for part in parts if len(part) >= _SHORTEST_BEGINNING)
+    return bool(stems) and all(
+        len(stem) >= _SHORTEST_STEM and (stem in "".join(parts) or stem.startswith(beginnings))
+        for stem in stems
+    )
 
 
 def meant(
@@ -108,4 +112,4 @@ def _akin(key: str, known: str) -> bool:
     stem = key.removesuffix("s")
     if known in (stem, _TRADE.sub("", key)):
         return True
-    return len(stem) >= _SHORTEST_STEM and (known.startswith(stem) or (len(key) > 5 and known.endswith(key)))
+    return len(stem) >= _SHORTEST_STEM and (known.startswith(stem) or (len(key) > 4 and known.endswith(key)))

@@ -2,7 +2,7 @@
 
 from agent.ask.job import DROPPED, HANDED_OVER, AskedJob
 from agent.ask.mails import Fitting, Mails, pick_mail
-from agent.ask.vocabulary import key_words, listed
+from agent.ask.vocabulary import key_words, keys, listed
 from agent.base.origin import CODE
 from agent.calendar import inviting
 from agent.replies.reply import Replies
@@ -34,7 +34,8 @@ class Inviting:
                 return question.run_id
             if any(run.input["mail"] == key for run in self._runner.unfinished(inviting.SKILL)):
                 raise SaysoError("An answer to that invitation already waits.", "Discard it to give another.")
-            return self._replies.start(key, _NOTES[job.mode]).id  # an invitation in plain words
+            notes = ", ".join(filter(None, [_NOTES[job.mode], job.say]))
+            return self._replies.start(key, notes).id  # an invitation in plain words
 
         steps.do(HANDED_OVER, hand_over, CODE, lambda _: "Started the answer.")
         return "Handed over as the answer to an invitation."
@@ -55,4 +56,14 @@ class Inviting:
             return Fitting(invitations, sure=True)
         if named := self._mails.named(what, invitations) or self._mails.named(what, inbox):
             return Fitting(named, sure=True)
+        # One word may do, such as the "weds" of a Wednesday.
+        stems = tuple(
+            key.removesuffix("s") for key in keys(" ".join(key_words(what, "mail_words"))) if len(key) > 2
+        )
+        if partly := [
+            one
+            for one in invitations
+            if any(key.startswith(stems) for key in keys(f"{one.who} {one.subject}"))
+        ]:
+            return Fitting(partly, sure=True)
         return Fitting(self._mails.on_topic(what, invitations, steps.cancel) or invitations)

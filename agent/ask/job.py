@@ -28,11 +28,14 @@ class AskedJob:
     """Those that fit the words."""
     when: str = ""
     about: str = ""
-    """Tells one of somebody's mails from another."""
+    """Tells one of somebody's mails from another; for a move, the folder."""
     mode: str = ""
     """One of its ability's `modes`."""
     question: str = ""
     """In the model's words and in English. It is only ever searched for."""
+    manner: str = ""
+    """How the mail is to be worded. It is no part of the message."""
+    copies: list[str] = field(default_factory=list)
 
     @property
     def things(self) -> list[str]:

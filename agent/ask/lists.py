@@ -1,5 +1,6 @@
 """The lists that code makes: what came in, what waits, what is due, who has not answered, the calendar."""
 
+from calendar import monthrange
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
@@ -9,7 +10,7 @@ from textwrap import shorten
 from agent.ask.job import AskedJob
 from agent.ask.mails import Mails
 from agent.ask.reminders import Reminders
-from agent.ask.vocabulary import told
+from agent.ask.vocabulary import pattern, told
 from agent.base import clock
 from agent.calendar.agenda import Agenda
 from agent.calendar.entry import Span, day_in_words
@@ -67,7 +68,14 @@ class Lists:
 
     def _waiting(self, job: AskedJob) -> Answer:
         lines = self._overview.sections().awaited
-        return _of_lines("waiting", self._mails.named(job.what, lines) if job.what else lines, job.language)
+        if not job.what or (lines := self._mails.named(job.what, lines, anywhere=True)):
+            return _of_lines("waiting", lines, job.language)
+        if not (theirs := self._mails.named(job.what, self._mails.inbox(), heads_only=True)):
+            return _of_lines("waiting", [], job.language)
+        last = max(theirs, key=lambda line: line.at)
+        when = day(last.at.astimezone().date())
+        head = told("last_wrote", job.language, who=last.who, day=when, subject=last.subject)
+        return Answer(f"{head}\n{_short(last.mail.preview if last.mail else '')}", _links([last]))
 
     def _due(self, job: AskedJob) -> Answer:
         language, last = job.language, _days(job.when, job.language)[-1] if job.when else date.max
@@ -110,6 +118,10 @@ class Lists:
 def _days(when: str, language: str) -> list[date]:
     """The coming week if the words name no time."""
     now = clock.now().astimezone()
+    if coming := pattern("coming_days").search(when):
+        return [now.date() + timedelta(n) for n in range(int(coming[1]) + 1)]
+    if pattern("this_month").search(when):
+        return [now.date().replace(day=n) for n in range(now.day, monthrange(now.year, now.month)[1] + 1)]
     found = spoken_times(when, now, language, ahead=True)
     if when and (not found or any(one.impossible for one in found)):
         raise SaysoError(
@@ -134,7 +146,11 @@ def _listed(head: str, rows: Sequence[str], language: str) -> str:
 
 
 def _row(line: Line) -> str:
-    return f"{line.who}, “{line.subject}”: {_short(line.detail)}" if line.mail else line.who
+    return (
+        f"{line.who}, “{line.subject}”: {_short(line.detail)}"
+        if line.mail
+        else f"{line.who}: {_short(line.subject or line.detail)}"
+    )
 
 
 def _bill_row(bill: Entry, language: str) -> str:

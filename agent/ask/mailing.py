@@ -2,16 +2,16 @@
 
 import re
 from dataclasses import asdict, replace
-from functools import cache
 from pathlib import PurePath
 from typing import Any
 
 from agent.ask import choosing
-from agent.ask.enclosures import FOR_ALL, Enclosures, with_files
+from agent.ask.enclosures import Enclosures, Theirs, with_files
 from agent.ask.job import DROPPED, HANDED_OVER, AskedJob
 from agent.ask.mails import Fitting, Mails, pick_mail
+from agent.ask.notes import hints_of, notes_of
 from agent.ask.people import People, Purpose
-from agent.ask.vocabulary import key_words, means_this
+from agent.ask.vocabulary import key_words, language_named, means_this
 from agent.base.origin import CODE, MODEL, PERSON, Origin
 from agent.drafting.changes import change
 from agent.drafting.new_mail import proposal_of
@@ -23,24 +23,26 @@ from agent.inbox.lines import Line
 from agent.llm.models import Models
 from agent.mailbox.accounts import Accounts
 from agent.mailbox.identity import identity_for
+from agent.mailbox.lookalike import same_organisation
 from agent.mailbox.mailbox import Mailbox
 from agent.mailbox.sending import attachment_of
 from agent.replies.drafts import Drafts
 from agent.replies.letters import Letters, context_of, frame_of
 from agent.replies.preparing import Preparer
 from agent.replies.reply import Replies
-from agent.replies.rows import Option, Row
+from agent.replies.rows import Option
+from agent.replies.wants import wishes_in
 from agent.runs.steps import EditablePart, Steps
 from agent.text.secrets import is_private
 from agent.text.words import capitalised, sentences
 from connectors.errors import SaysoError
-from connectors.mail.compose import Letter
+from connectors.mail.compose import Letter, bare_subject
 from connectors.mail.message import Address
 from connectors.models.embedding import Embedder
 
 _LONGEST_SUBJECT = 60
 _A_SHORT_ANSWER = 4
-_SAME_TOPIC = {"mail": 0.3, "send": 0.15}
+_SAME_TOPIC, _ASKED_FOR = 0.3, 0.15
 
 
 class Mailing:
@@ -88,19 +90,21 @@ class Mailing:
         if not (to := self._recipients()):
             return DROPPED
         key = self._answered_mail(to[0]) if len(to) == 1 and self._may_answer() else ""
-        if key is None:
+        copies = self._addresses(job.copies, "new")
+        if key is None or (job.copies and not copies):
             return DROPPED
         voice = self._letters.addressed(key).voice if key else self._voice(to)
         if (enclosed := self._enclosed(to, voice, key)) is None:
             return DROPPED
-        notes = f"{job.order} {job.say}".strip()
-        if key:
-            return self._hand_over(key, notes, enclosed)
-        if not (notes or enclosed or forwarded or self._given["pasted"].strip()):
+        notes = notes_of(job)
+        can_stand_alone = enclosed or forwarded or self._given["pasted"].strip() or (key and not copies)
+        if not (notes or can_stand_alone):
             notes = steps.ask("message", choosing.asking(steps, "What should the mail say?")).value or ""
             if not notes:
                 return DROPPED
-        return self._propose(to, voice, notes, enclosed, forwarded)
+        if key:
+            return self._hand_over(key, notes, enclosed, copies, voice)
+        return self._propose(to, copies, voice, notes, enclosed, forwarded)
 
     def _may_answer(self) -> bool:
         return self._job.kind != "forward" and self._job.mode != "new"
@@ -108,16 +112,22 @@ class Mailing:
     def _recipients(self) -> list[Address]:
         job, steps = self._job, self._steps
         names = job.who or [steps.ask("who", choosing.asking(steps, "Who is it for?")).value or ""]
-        encloses = job.kind == "send" or self._given["files"] or self._given["pasted"]
+        encloses = self._things() or self._given["files"] or self._given["pasted"]
         purpose: Purpose = "enclose" if encloses else "reply"
         if len(names) > 1 or not self._may_answer() or is_private(job.what):
             purpose = "new"
+        return self._addresses(names, purpose)
+
+    def _addresses(self, names: list[str], purpose: Purpose) -> list[Address]:
         to: list[Address] = []
         for name in names:
-            if not name or not (found := self._people.meant(steps, name, purpose)):
+            if not name or not (found := self._people.meant(self._steps, name, purpose)):
                 return []
             to += [one for one in found if one not in to]
         return to
+
+    def _things(self) -> list[str]:
+        return [] if self._job.kind == "forward" else self._job.things
 
     def _answered_mail(self, to: Address) -> str | None:
         """Empty for a new mail. None if the person was asked and gave no answer."""
@@ -135,10 +145,10 @@ class Mailing:
         """A reply always answers a mail. Another job does if a mail on its topic waits for an answer."""
         job, cancel = self._job, self._steps.cancel
         theirs = [
-            line
-            for line in self._mails.inbox()
-            if line.mail and line.mail.sender == to.address.lower() and line.mail.nature == "personal"
+            line for line in self._mails.personal() if line.mail and line.mail.sender == to.address.lower()
         ]
+        if not theirs and not (job.what or self._given["files"] or self._given["pasted"]):
+            return [line for line, one in self._people.introductions(to.name) if one.address == to.address]
         if job.about and (on_topic := self._mails.on_topic(job.about, theirs, cancel)):
             return on_topic
         waiting = [line for line in theirs if line.label == "reply" or self._replies.under_way(line.key)]
@@ -148,46 +158,67 @@ class Mailing:
         named = {n for word in key_words(topic) for n in choosing.named([word], texts)}
         scores = choosing.closeness(topic, {n: [text] for n, text in texts.items()}, self._embedder, cancel)
         fitting = [
-            waiting[n] for n in sorted(named) or choosing.leaders(scores, _SAME_TOPIC.get(job.kind, 0.3))
+            waiting[n]
+            for n in sorted(named) or choosing.leaders(scores, _ASKED_FOR if job.what else _SAME_TOPIC)
         ]
         is_stranger = not self._mailbox.has_written_to(to.address)
-        if job.kind == "reply" or is_stranger:
-            return [] if job.about and not is_stranger else fitting or waiting or theirs[:1]
-        is_short_answer = job.kind == "mail" and len(job.say.split()) < _A_SHORT_ANSWER
+        if job.kind == "reply" or job.mode or is_stranger:
+            return fitting or waiting or theirs[:1]
+        is_short_answer = not job.what and len(job.say.split()) < _A_SHORT_ANSWER
         return fitting or (waiting if is_short_answer else [])
 
     def _enclosed(self, to: list[Address], voice: Voice, key: str) -> list[Option] | None:
         job, given = self._job, self._given
-        if given["files"] or job.kind != "send" or (means_this(job.what) and given["pasted"]):
+        if given["files"] or not self._things() or (means_this(job.what) and given["pasted"]):
             return with_files(given["files"], voice)
         if means_this(job.what):
             raise SaysoError("There is nothing to send yet.", "Drop a file on the Ask window, or name it.")
-        rows = cache(lambda: self._rows(key) if key else [])
-        return self._enclosures.for_things(self._steps, job.things, to[0].name, voice, rows)
+        theirs = Theirs()
+        if key:
+            asks = self._preparer.asks_in(mail := self._letters.addressed(key).mail)
+            theirs = Theirs(bare_subject(mail.subject), [*asks, *wishes_in(mail.new_text, asks)])
+        return self._enclosures.for_things(self._steps, job.things, to[0].name, voice, theirs)
 
-    def _rows(self, key: str) -> list[Row]:
-        """What the mail asks, with the answers that Sayso has for it."""
-        for run in self._replies.under_way(key):
-            if (prepared := self._replies.prepared(run.id)) and not prepared.without_model:
-                return prepared.rows
-        model = self._models.get(urgent=True)
-        return self._preparer.rows(self._letters.addressed(key), model, self._steps.cancel)
-
-    def _hand_over(self, key: str, notes: str, enclosed: list[Option]) -> str:
+    def _hand_over(
+        self, key: str, notes: str, enclosed: list[Option], copies: list[Address], voice: Voice
+    ) -> str:
         """Without notes, the reply is the one that Sayso prepares by itself."""
-        pasted = self._given["pasted"].strip()
+        pasted, hints = self._given["pasted"].strip(), hints_of(self._job, voice.language)
 
         def start() -> int:
-            # What the person sends to Rachel is not for whomever she has put in copy.
-            everyone = False if pasted or any(not one.context.get(FOR_ALL) for one in enclosed) else None
-            said = notes if notes or enclosed or pasted else None
-            return self._replies.start(key, said, everyone=everyone, given=enclosed, pasted=pasted).id
+            said, given, afresh = notes, enclosed, bool(hints)
+            # "Thank Ewan and offer Sofia a call" are one reply if Ewan introduced her.
+            for run in self._replies.under_way(key):
+                afresh |= bool((found := self._replies.prepared(run.id)) and found.without_model)
+                if run.id in self._given.get("earlier_runs", []):
+                    said = ", ".join(filter(None, [run.input["notes"], said]))
+                    given = [*(Option(**one) for one in run.input["given"]), *given]
+            everyone = self._to_everyone(key, bool(given or pasted))
+            return self._replies.start(
+                key, said if said or given or pasted else None, everyone=everyone, given=given,
+                pasted=pasted, afresh=afresh, hints=hints, copies=copies,
+            ).id  # fmt: skip
 
         self._steps.do(HANDED_OVER, start, CODE, lambda _: "Started a reply to their mail.")
         return "Handed over as a reply to their mail."
 
+    def _to_everyone(self, key: str, encloses: bool) -> bool | None:
+        """What the person sends to Rachel may go to her colleagues in copy, and to nobody else there."""
+        if self._job.mode in ("all", "only"):
+            return self._job.mode == "all"
+        audience = self._letters.addressed(key).audience
+        are_colleagues = all(same_organisation(one.address, audience.to[0].address) for one in audience.cc)
+        is_personal = is_private(self._job.what) or self._given["files"] or self._given["pasted"]
+        return False if encloses and (is_personal or not are_colleagues) else None
+
     def _propose(
-        self, to: list[Address], voice: Voice, notes: str, enclosed: list[Option], forwarded: str | None
+        self,
+        to: list[Address],
+        copies: list[Address],
+        voice: Voice,
+        notes: str,
+        enclosed: list[Option],
+        forwarded: str | None,
     ) -> str:
         steps, given, identity = self._steps, self._given, identity_for(self._accounts.all())
         letter = (forwarded and self._drafts.new(forwarded).letter) or Letter(identity.sender)
@@ -206,6 +237,7 @@ class Mailing:
         letter = replace(
             letter,
             to=to,
+            cc=[one for one in copies if one not in to],
             subject=draft["subject"],
             body=draft["body"],
             attachments=[*letter.attachments, *files],
@@ -222,7 +254,8 @@ class Mailing:
         return f"The mail ended as: {action.state}." if action else "The same mail was already waiting."
 
     def _worded(self, notes: str, voice: Voice) -> Option:
-        steps, model, hints = self._steps, self._models.get(urgent=True), self._given.get("hints", [])
+        steps, model = self._steps, self._models.get(urgent=True)
+        hints = [*hints_of(self._job, voice.language), *self._given.get("hints", [])]
         worded = word_notes(
             model, "", notes, language=voice.language, on_text=steps.show_draft, cancel=steps.cancel
         )
@@ -235,6 +268,8 @@ class Mailing:
         """Somebody whom the person has written to gets the language that they got before."""
         is_new = not self._mailbox.has_written_to(to[0].address)
         me = identity_for(self._accounts.all()).sender
+        if language := language_named(self._job.manner):
+            return self._voices.for_new_mail(to, me, "", language)
         return self._voices.for_new_mail(to, me, self._job.say * is_new, self._job.language * is_new)
 
     def _subject(self, text: str, enclosed: list[Option]) -> str:

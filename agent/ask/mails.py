@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from agent.ask import choosing
 from agent.ask.planner import Planner
-from agent.ask.vocabulary import key_words
+from agent.ask.vocabulary import key_words, language_named
 from agent.base.origin import Origin
-from agent.drafting.tasks import LANGUAGE_NAMES
 from agent.inbox.lines import Line
 from agent.inbox.overview import Overview
 from agent.mailbox.mailbox import Mailbox
@@ -21,9 +20,8 @@ from connectors.errors import SaysoError
 from connectors.models.embedding import Embedder
 
 _COMPARED, _SEARCHED = 80, 20
-_RELATED = 0.25
+_RELATED, _THE_SAME = 0.25, 0.55
 _CLEAR_LEAD = 2
-_LANGUAGES = {name.lower(): code for code, name in LANGUAGE_NAMES.items()}
 
 
 class Fitting(NamedTuple):
@@ -47,6 +45,9 @@ class Mails:
         lines = (*parts.needs_you, *parts.to_read, *rest, *parts.snoozed)
         return [line for line in lines if line.mail and not line.mail.in_sent]
 
+    def personal(self) -> list[Line]:
+        return [line for line in self.inbox() if line.mail and line.mail.nature == "personal"]
+
     def fitting(self, phrase: str, lines: Sequence[Line], cancel: threading.Event) -> Fitting:
         if named := self.named(phrase, lines):
             return Fitting(named, sure=True)
@@ -57,6 +58,11 @@ class Mails:
             line for line in lines if any(choosing.called([word], {0: line.who}) for word in words)
         ]:
             return Fitting(self.on_topic(phrase, theirs, cancel) or theirs, sure=len(theirs) == 1)
+        subjects = {n: [line.subject] for n, line in enumerate(lines[:_COMPARED])}
+        if len(words) > 1 and (
+            alike := choosing.meant(" ".join(words), subjects, self._embedder, cancel, _THE_SAME)
+        ):
+            return Fitting([lines[n] for n in alike], sure=len(alike) == 1)  # its subject, in other words
         typical = self._planner.words_from(" ".join(words), cancel)
         texts = {n: f"{_address(one)} {_text(one)}" for n, one in enumerate(lines[:_COMPARED])}
         hits = Counter(n for word in dict.fromkeys([*words, *typical]) for n in choosing.named([word], texts))
@@ -84,10 +90,9 @@ class Mails:
             return []
         senders = {n: line.who for n, line in enumerate(lines)}
         heads = {n: f"{line.who} {_address(line)} {line.subject}" for n, line in enumerate(lines)}
-        addresses = [n for n, line in enumerate(lines) if choosing.in_address(words, _address(line))]
         found = [choosing.called(words, senders), *(choosing.named(words, one) for one in (senders, heads))]
-        found.append(addresses)
-        if language := _LANGUAGES.get(" ".join(words).lower()):  # "the French mail"
+        found.append([n for n, line in enumerate(lines) if _fits_by_address(words, line, heads[n])])
+        if language := len(words) == 1 and language_named(words[0]):  # "the French mail"
             found.append([n for n, line in enumerate(lines) if detect(_preview(line)) == language])
         if not heads_only and not any(found):
             whole = {n: f"{heads[n]} {_preview(one)} {self._file_names(one)}" for n, one in enumerate(lines)}
@@ -140,6 +145,12 @@ def no_such_mail(phrase: str, headline: str = "") -> SaysoError:
 
 def label_of(line: Line) -> str:
     return f"{line.who}: “{line.subject}”, {day(line.at.astimezone().date())}"
+
+
+def _fits_by_address(words: list[str], line: Line, head: str) -> bool:
+    """ "The bank alert" is from alerts@strathbank.example."""
+    rest = [word for word in words if not choosing.in_address([word], _address(line))]
+    return rest != words and bool(choosing.named(rest, {0: head}))
 
 
 def _address(line: Line) -> str:

@@ -144,11 +144,13 @@ class Paying:
         )
 
     def _from_mail(self, words: str) -> int | None:
-        """Lists the sum of a mail in which no bill was found. The person adds the account in the dialog."""
-        lines = [line for line in self._mails.inbox() if line.bill_id is None and line.label == "pay"]
+        """The bill of the mail that is meant. Failing one, its sum is listed without an account."""
+        lines = [line for line in self._mails.inbox() if line.bill_id or line.label == "pay"]
         lines, sure = self._mails.fitting(words, lines, self._steps.cancel)
         if len(lines) != 1 or not sure:
             return None
+        if lines[0].bill_id:
+            return None if re.search(r"\d", words) else lines[0].bill_id
         mail = self._mailbox.read(lines[0].key)
         sums = {(one.value, one.currency) for one in find_money(fold(mail.new_text)) if not one.ambiguous}
         amount, currency = sums.pop() if len(sums) == 1 else (None, None)

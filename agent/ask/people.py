@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from difflib import get_close_matches
 from typing import Any, Literal
 
 from agent.ask import choosing
@@ -10,6 +11,7 @@ from agent.ask.vocabulary import key_words, keys
 from agent.base.origin import CODE
 from agent.inbox.lines import Line
 from agent.mailbox.mailbox import Mailbox
+from agent.replies.letters import Letters
 from agent.runs.journal import Journal
 from agent.runs.questions import Choice
 from agent.runs.steps import Steps
@@ -23,14 +25,17 @@ Purpose = Literal["new", "enclose", "reply"]
 REMEMBERED = "person_remembered"
 _CALLED = Option[dict[str, str]]("ask.people_called", {})
 _MAILS_READ = 5
-_SHORTEST_STEM = 3
+_SHORTEST_STEM, _MISSPELT = 3, 0.8
 
 
 class People:
-    def __init__(self, settings: Settings, journal: Journal, mailbox: Mailbox, mails: Mails) -> None:
+    def __init__(
+        self, settings: Settings, journal: Journal, mailbox: Mailbox, letters: Letters, mails: Mails
+    ) -> None:
         self._settings = settings
         self._journal = journal
         self._mailbox = mailbox
+        self._letters = letters
         self._mails = mails
 
     def meant(self, steps: Steps, name: str, purpose: Purpose) -> list[Address]:
@@ -80,6 +85,18 @@ class People:
         by_address = [one for one in known if choosing.in_address(words, one.address)]
         return by_name or self.remembered(name) or (by_address if len(by_address) == 1 else [])
 
+    def introductions(self, name: str) -> list[tuple[Line, Address]]:
+        """The mails in which a correspondent introduces somebody of this name, and that somebody."""
+        found = []
+        for line in self._mails.named(" ".join(_words_of(name)[:1]), self._mails.personal(), anywhere=True):
+            audience = self._letters.addressed(line.key).audience
+            if audience.introduced and self._mailbox.has_written_to(_sender(line).address):
+                found += [
+                    (line, one)
+                    for one in choosing.called(_words_of(name), {one: one.name for one in audience.to})
+                ]
+        return found
+
     def _remember(self, steps: Steps, name: str, addresses: str) -> None:
         def store() -> None:
             if _key_of(name):
@@ -90,8 +107,13 @@ class People:
         steps.do(f"remember {name}", store, CODE, lambda _: account)
 
     def _look_up(self, name: str, purpose: Purpose, cancel: threading.Event) -> dict[str, list[str]]:
-        known, inbox = self.known_as(name), self._mails.inbox()
-        personal = [line for line in inbox if line.mail and line.mail.nature == "personal"]
+        known, personal = self.known_as(name), self._mails.personal()
+        if (
+            not known
+            and purpose == "reply"
+            and not choosing.called(_words_of(name), {one.key: one.who for one in personal})
+        ):
+            known = [one for _, one in self.introductions(name)]
         if purpose != "new" and len(known) > 1:
             writing = {_sender(line).address for line in personal if line.state not in ("", "replied")}
             known = [one for one in known if one.address.lower() in writing] or known
@@ -109,7 +131,8 @@ class People:
             )
             is_described = purpose == "reply" and not copied and not is_mentioned
             known = (theirs or senders * is_described) if purpose != "new" and sure else []
-            like = [*copied, *self._alike(name), *senders, *self._signing_as(name)]
+            like = [*copied, *senders * sure, *self._alike(name), *self._signing_as(name), *senders]
+            like.sort(key=lambda one: one not in copied and not self._mailbox.has_written_to(one.address))
         offers = {one.address.lower(): one for one in like}.values()
         return {
             "known": [format_addresses([one]) for one in known],
@@ -132,13 +155,14 @@ class People:
         return [one for one in self._mailbox.known_correspondents() if one.address.lower() in senders]
 
     def _alike(self, name: str) -> list[Address]:
-        """Correspondents who share a part of the name, or have it in their address."""
+        """Correspondents who share a part of the name, are spelt nearly so, or have it in their address."""
         wanted = [key for key in _key_of(name).split() if len(key) >= _SHORTEST_STEM]
         return [
             one
             for one in self._mailbox.known_correspondents()
             if any(part.startswith(key) for part in keys(f"{one.name} {one.address}") for key in wanted)
             or choosing.in_address(wanted, one.address)
+            or any(get_close_matches(key, keys(one.name), cutoff=_MISSPELT) for key in wanted)
         ]
 
 

@@ -1,16 +1,43 @@
 """What the planner's model reads and writes. The `planner` adapter was taught on exactly this.
 
-A plan is the request's language, then a line for each job: `de snooze: pauls mail | montag`.
+A plan is the request's language, then a line for each job: `en reply no: ben | away ~ kindly`.
+A sign stands before each argument but the first. Each sign is one token, and each token takes time.
 """
 
+import re
+from typing import NamedTuple
+
 ADAPTER = "planner"
-SLOTS = " | "
 SEVERAL = "; "
 EMPTY = "-"
-TO_THE_END = " ..."
-"""Ends a long quotation early, because each word that the model writes takes time."""
-_LONGEST_QUOTATION = 9
-_WORDS_KEPT = 4
+CUT = " ..."
+"""Stands for the middle of a long quotation, or for all up to the end of the request."""
+_SIGN = re.compile(r"(?<!\S)(\||\+\+|[~#^])(?!\S)")
+_LONGEST_QUOTATION = 6
+_FIRST_WORDS, _LAST_WORDS = 3, 2
+
+
+class Order(NamedTuple):
+    """One line of a plan."""
+
+    verb: str
+    mode: str
+    arguments: dict[str, str]
+    """By their signs. The first has the empty one."""
+
+    @classmethod
+    def of(cls, line: str) -> "Order":
+        head, _, rest = line.partition(":")
+        verb, _, mode = head.strip().partition(" ")
+        parts, arguments = ["", *map(str.strip, _SIGN.split(rest))], dict[str, str]()
+        for sign, text in zip(parts[::2], parts[1::2], strict=True):
+            if text not in ("", EMPTY):
+                arguments[sign] = SEVERAL.join(filter(None, [arguments.get(sign), text]))
+        return cls(verb, mode, arguments)
+
+    def __str__(self) -> str:
+        arguments = " ".join(f"{sign} {text}".strip() for sign, text in self.arguments.items())
+        return f"{self.verb} {self.mode}".strip() + f": {arguments}" * bool(arguments)
 
 
 def prompt(words: str, earlier: str = "") -> str:
@@ -22,10 +49,20 @@ def sender_prompt(description: str) -> str:
     return f"Words in mail from: {description}"
 
 
-def taught(language: str, request: str, jobs: str) -> tuple[str, str]:
-    """An example as prompt and plan. It has " >> " after an earlier request, and " ;; " between jobs."""
+def taught(example: str) -> tuple[str, str]:
+    """The prompt and the plan of `en EARLIER REQUEST >> REQUEST => JOB ;; JOB`."""
+    request, _, jobs = example[3:].partition(" => ")
     earlier, _, words = request.rpartition(" >> ")
-    last = jobs.rpartition(SLOTS)[2]
-    if len(last.split()) > _LONGEST_QUOTATION and words.endswith(last):
-        jobs = jobs.removesuffix(last) + " ".join(last.split()[:_WORDS_KEPT]) + TO_THE_END
-    return prompt(words, earlier), f"{language} {jobs}".replace(" ;; ", "\n")
+    orders = [Order.of(job) for job in jobs.split(" ;; ")]
+    for order in orders:
+        if "|" in order.arguments:
+            order.arguments["|"] = _shortened(order.arguments["|"], words)
+    return prompt(words, earlier), example[:3] + "\n".join(map(str, orders))
+
+
+def _shortened(quotation: str, request: str) -> str:
+    words = quotation.split()
+    first, last = " ".join(words[:_FIRST_WORDS]), " ".join(words[-_LAST_WORDS:])
+    if len(words) <= _LONGEST_QUOTATION or SEVERAL in quotation:
+        return quotation
+    return first + CUT if request.endswith(last) else f"{first}{CUT} {last}"

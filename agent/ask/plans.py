@@ -8,12 +8,13 @@ from typing import Any
 
 from agent.ask.abilities import ABILITIES, LANGUAGES
 from agent.ask.job import AskedJob
-from agent.ask.plan_format import EMPTY, SEVERAL, TO_THE_END
-from agent.ask.vocabulary import keys, pattern
+from agent.ask.plan_format import CUT, SEVERAL, Order, taught
+from agent.ask.vocabulary import keys, vocabulary
 
 MOST_JOBS = 3
 UNCLEAR, TOO_MANY = "unclear", "too_many"
-_WORD = re.compile(r"[^\s,;!?\"“”„()<>]*[^\s,;:.!?\"“”„()<>]")
+WRITING = ("reply", "mail")
+WORD = re.compile(r"[^\s,;!?\"“”„()<>]*[^\s,;:.!?\"“”„()<>]")
 _MISSPELT = 0.8
 
 
@@ -28,44 +29,69 @@ def jobs_in(plan: str, words: str, earlier: str = "") -> list[AskedJob]:
         language, rest = "en", plan.strip()
     lines = list(dict.fromkeys(rest.splitlines())) or [""]
     blank = AskedJob("cannot", words, language=language, mode=UNCLEAR)
-    jobs = []
+    jobs: list[AskedJob] = []
     for line in lines[:MOST_JOBS]:
         try:
-            jobs.append(_job(line, blank, f"{words}\n{earlier}"))
+            job = _job(Order.of(line), blank, f"{words}\n{earlier}")
         except _NotSaid:
-            jobs.append(blank)
-    if len(jobs) == 1 and jobs[0].kind in ("reply", "mail"):
-        jobs = [_with_whole_message(jobs[0])]
+            job = blank
+        jobs.append(_merged(jobs.pop(), job) if jobs and _is_one_mail(jobs[-1], job) else job)
     return [*jobs, replace(blank, mode=TOO_MANY)] if len(lines) > MOST_JOBS else jobs
 
 
-def _job(line: str, blank: AskedJob, said: str) -> AskedJob:
-    head, _, arguments = line.partition(":")
-    verb, _, mode = head.strip().partition(" ")
-    if not (ability := ABILITIES.get(verb)):
+def jobs_of(example: str) -> list[AskedJob]:
+    earlier, _, words = example[3:].partition(" => ")[0].rpartition(" >> ")
+    return jobs_in(taught(example)[1], words, earlier)
+
+
+def _job(order: Order, blank: AskedJob, said: str) -> AskedJob:
+    if not (ability := ABILITIES.get(order.verb)):
         raise _NotSaid
-    fields: dict[str, Any] = {"mode": mode if mode in ability.modes else ability.modes[0]}
-    for slot, text in zip(ability.slots, map(str.strip, arguments.split("|")), strict=False):
-        if text in ("", EMPTY):
-            continue
-        if slot == "question":
+    fields: dict[str, Any] = {"mode": order.mode if order.mode in ability.modes else ability.modes[0]}
+    for sign, text in order.arguments.items():
+        if (slot := ability.slots.get(sign)) == "question":
             fields[slot] = text
-        elif slot == "when":
-            # With a capital, "fri" and "sun" are read as days.
-            fields[slot] = capwords(" ".join(_quoted(part, said) for part in text.split(SEVERAL)))
-        elif slot == "say":
-            fields[slot] = _without(fields.get("who", []), _quoted(text, said))
-        else:
+        elif slot:
             parts = [_quoted(part, said) for part in text.split(SEVERAL)]
-            fields[slot] = parts if slot == "who" else SEVERAL.join(parts)
-    return replace(blank, kind=ability.kind, **fields)
+            fields[slot] = parts if slot in ("who", "copies") else SEVERAL.join(parts)
+    job = replace(blank, kind=ability.kind, **fields)
+    when = job.when.replace(SEVERAL, " ").lower()
+    for hurried, spelt in vocabulary()["times"].get(job.language, {}).items():
+        when = re.sub(hurried, spelt, when)
+    when = capwords(when)  # with a capital, "fri" and "sun" are read as days
+    return replace(job, when=when, say=_without(job.who, job.say).removesuffix(job.manner).strip(" ,;"))
+
+
+def _is_one_mail(first: AskedJob, second: AskedJob) -> bool:
+    """As in "send Ben the plan and tell him it is a draft". A second draft would replace the first."""
+    if second.kind not in WRITING or second.mode == "new" or (first.about and second.about):
+        return False
+    only_adds_words = not (second.what or second.mode)
+    can_join = (
+        not (first.mode and second.mode)
+        if first.kind in WRITING
+        else first.kind == "chase" and only_adds_words
+    )
+    return can_join and (not second.who or keys(" ".join(second.who)) == keys(" ".join(first.who)))
+
+
+def _merged(first: AskedJob, second: AskedJob) -> AskedJob:
+    return replace(
+        first,
+        mode=first.mode or second.mode,
+        say=first.say if second.say in first.say else ", ".join(filter(None, [first.say, second.say])),
+        what=SEVERAL.join([*first.things, *second.things]),
+        about=first.about or second.about,
+        manner=first.manner or second.manner,
+        copies=[*first.copies, *second.copies],
+    )
 
 
 def _quoted(text: str, said: str) -> str:
     """The shortest stretch that has these words in order, so that none between them is lost."""
-    wanted = _WORD.findall(text.removesuffix(TO_THE_END))
+    wanted = WORD.findall(text)
     for line in said.splitlines():
-        words, stretches = list(_WORD.finditer(line)), []
+        words, stretches = list(WORD.finditer(line)), []
         for first in (n for n, word in enumerate(words) if wanted and _is_same(wanted[0], word[0])):
             last, missed = first, 0
             for one in wanted[1:]:
@@ -75,7 +101,7 @@ def _quoted(text: str, said: str) -> str:
             stretches.append((missed, last - first, words[first].start(), words[last].end()))
         if stretches and min(stretches)[0] <= len(wanted) // 2:
             *_, start, end = min(stretches)
-            return line[start:] if text.endswith(TO_THE_END) else line[start:end]
+            return line[start:] if text.endswith(CUT) else line[start:end]
     raise _NotSaid
 
 
@@ -92,12 +118,3 @@ def _without(names: list[str], message: str) -> str:
     for name in names:
         message = re.sub(rf"^((?:\S+ ){{1,3}}?){re.escape(name)}\b,? ?", r"\1", message)
     return message.strip()
-
-
-def _with_whole_message(job: AskedJob) -> AskedJob:
-    """A model that stops quoting early, or begins late, must not drop a condition or a "not"."""
-    before, found, after = job.words.partition(job.say) if job.say else ("", "", "")
-    if not found or any(part and part in after for part in (*job.who, job.about)):
-        return job
-    lead = before.rpartition(job.who[-1])[2] if job.who else before
-    return replace(job, say=(lead * bool(pattern("negation").search(lead)) + found + after).strip(" ,:"))

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from agent.ask import choosing
 from agent.ask.job import DROPPED, AskedJob
-from agent.ask.vocabulary import means_this
+from agent.ask.vocabulary import key_words, means_this
 from agent.base import clock
 from agent.base.events import Events
 from agent.base.origin import CODE
@@ -70,6 +70,8 @@ class Reminders:
         handed_over = [*(Path(path).name for path in given["files"]), given["pasted"].strip()]
         parts = handed_over if means_this(matter) and any(handed_over) else [matter, *handed_over]
         text = "\n".join(filter(None, parts)) or f"You said: “{job.words}”"
+        if job.about and matter and not choosing.named(key_words(job.about), {"": text}):
+            text += f" ({job.about})"  # what an earlier job of the request named
         due = choosing.moment(steps, job.when or job.what, "When should Sayso remind you?")
         return self._set(steps, text, due) if due else DROPPED
 

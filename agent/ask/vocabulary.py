@@ -44,6 +44,12 @@ def key_words(text: str, *ignored: str) -> list[str]:
     return [word for word in found if word.lower() not in idle]
 
 
+def language_named(text: str) -> str:
+    """The code of the language in "the French one" or "auf Englisch". Empty if it names none."""
+    beginnings = {code: tuple(names.split()) for code, names in vocabulary()["languages"].items()}
+    return next((code for key in keys(text) for code in beginnings if key.startswith(beginnings[code])), "")
+
+
 def quotation(part: str, words: str) -> str:
     """The part as the person spelt it, or nothing if they did not say it."""
     found = re.search(rf"(?<![\w@.-]){re.escape(part.strip())}(?![\w@]|[.,-]\w)", words, re.I)

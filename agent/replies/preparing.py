@@ -1,7 +1,7 @@
 """Reads one mail for what it asks, and gathers the parts that answer it."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -60,14 +60,8 @@ class Preparer:
         asks = (ask for ask in self._triage.asks_in(mail) if " " in ask.text or not ask.text.isalpha())
         return [replace(ask, kind=kind_of(ask)) for ask in asks]
 
-    def rows(
-        self,
-        reply: Addressed,
-        model: LanguageModel | None,
-        cancel: threading.Event,
-        only: Sequence[Asked] = (),
-    ) -> list[Row]:
-        mail, asks = reply.mail, [*only] or self.asks_in(reply.mail)
+    def rows(self, reply: Addressed, model: LanguageModel | None, cancel: threading.Event) -> list[Row]:
+        mail, asks = reply.mail, self.asks_in(reply.mail)
         self._library.models.want()
         self._library.catch_up(cancel)
         known = self._mailbox.known_correspondents()

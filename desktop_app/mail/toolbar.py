@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from agent.ask.abilities import ON_A_MAIL
 from agent.inbox.lines import AWAITED, Line
 from agent.sorting.sorting import LABELS
 from desktop_app.mail.actions import Actions, from_lists, keys_of
@@ -26,20 +27,20 @@ class Toolbar(QWidget):
         self._commands: dict[str, Command] = {}
         """What is possible just now: under each key, its name and what it does."""
         self._buttons = {
-            key: IconButton(icon, name, partial(self.run, key), key, role)
-            for key, icon, name, role in (
-                ("E", "archive", "Archive", "quiet"),
-                ("H", "clock", "Snooze", "quiet"),
-                ("Del", "delete", "Delete…", "icon"),
-                ("U", "unsubscribe", "Unsubscribe…", "icon"),
-                ("R", "reply", "Reply", "quiet"),
-                ("F", "forward", "Forward", "icon"),
+            one.key: IconButton(icon, one.title, partial(self.run, one.key), one.key, role)
+            for one, icon, role in (
+                (ON_A_MAIL["archive"], "archive", "quiet"),
+                (ON_A_MAIL["snooze"], "clock", "quiet"),
+                (ON_A_MAIL["delete"], "delete", "icon"),
+                (ON_A_MAIL["unsubscribe"], "unsubscribe", "icon"),
+                (ON_A_MAIL["reply"], "reply", "quiet"),
+                (ON_A_MAIL["forward"], "forward", "icon"),
             )
         }
         self._more = IconButton("more", "More", self._show_more, ".")
         buttons = list(self._buttons.values())
         row(*buttons[:4], self._more, None, *buttons[4:], on=self, spacing=theme.TIGHT)
-        for key in (*self._buttons, "M", "S", "Shift+U", "A", "1", "2", "3", "4"):
+        for key in (*(one.key for one in ON_A_MAIL.values()), "A", "1", "2", "3", "4"):
             on_key(reading, key, partial(self.run, key))
         on_key(reading, ".", self._show_more)
         on_key(reading, "Z", actions.undo)  # not Ctrl+Z, which takes back a yes anywhere in this window
@@ -56,7 +57,7 @@ class Toolbar(QWidget):
             made.setVisible(key in self._commands)
             if key in self._commands:
                 made.rename(self._commands[key][0])
-        self._buttons["U"].setText(" Unsubscribe…" if len(lines) > 1 else "")
+        self._buttons[ON_A_MAIL["unsubscribe"].key].setText(" Unsubscribe…" if len(lines) > 1 else "")
         self._more.setVisible(any(key not in self._buttons for key in self._commands))
 
     def _for_any(
@@ -64,37 +65,39 @@ class Toolbar(QWidget):
     ) -> dict[str, Command]:
         actions, keys, commands = self._actions, keys_of(lines), dict[str, Command]()
         if any(line.in_inbox or line.state in _OFFERED for line in lines):
-            name = "Dismiss" if all(line.state in _OFFERED for line in lines) else "Archive"
-            commands["E"] = name + " all" * (len(lines) > 1), partial(actions.archive, lines)
+            name = "Dismiss" if all(line.state in _OFFERED for line in lines) else "{}"
+            commands |= _command("archive", partial(actions.archive, lines), name + " all" * (len(lines) > 1))
         can_wait = [
             line.state not in ("promise", "attention") and (line.in_inbox or line.state) for line in lines
         ]
         if lines and all(can_wait):
-            name = "Bring back" if all(line.state == "snoozed" for line in lines) else "Snooze"
-            commands["H"] = name, partial(actions.snooze, lines, self._buttons["H"])
+            name = "Bring back" if all(line.state == "snoozed" for line in lines) else "{}"
+            at = self._buttons[ON_A_MAIL["snooze"].key]
+            commands |= _command("snooze", partial(actions.snooze, lines, at), name)
         if not keys:
             return commands
         is_flagged, is_unread = all(key in flagged for key in keys), any(key in unread for key in keys)
-        commands["Del"] = "Delete…", partial(actions.delete, lines)
-        commands["S"] = "Unflag" if is_flagged else "Flag", partial(actions.flag, lines, not is_flagged)
-        commands["Shift+U"] = (
-            f"Mark as {'read' if is_unread else 'unread'}",
-            partial(actions.set_read, keys, is_unread),
+        commands |= _command("delete", partial(actions.delete, lines), "{}…")
+        commands |= _command(
+            "flag", partial(actions.flag, lines, not is_flagged), "Unflag" if is_flagged else "{}"
+        )
+        commands |= _command(
+            "seen", partial(actions.set_read, keys, is_unread), "{}" if is_unread else "Mark as unread"
         )
         if len({line.mail.account_id for line in lines if line.mail}) == 1:
-            commands["M"] = "Move…", partial(actions.move, lines, self._more)
+            commands |= _command("move", partial(actions.move, lines, self._more), "{}…")
         if from_lists(lines):
-            commands["U"] = "Unsubscribe…", partial(actions.unsubscribe, lines)
+            commands |= _command("unsubscribe", partial(actions.unsubscribe, lines), "{}…")
         return commands
 
     def _for_one(self, line: Line) -> dict[str, Command]:
         if not line.mail or line.mail.unreadable:
             return {}
-        key, commands = line.mail.key, dict[str, Command]()
-        commands["F"] = "Forward", partial(self._navigation.write, key)
+        key = line.mail.key
+        commands = _command("forward", partial(self._navigation.write, key))
         if line.mail.nature not in ("automatic", "bounce"):
-            name = "Follow up" if line.state in AWAITED else "Reply"
-            commands["R"] = name, partial(self._actions.reply, line)
+            name = "Follow up" if line.state in AWAITED else "{}"
+            commands |= _command("reply", partial(self._actions.reply, line), name)
         if not line.mail.from_me:
             for number, label in enumerate(LABELS, 1):
                 commands[str(number)] = (
@@ -108,3 +111,9 @@ class Toolbar(QWidget):
         rest = {key: command for key, command in self._commands.items() if key not in self._buttons}
         if rest:
             pop_up(self._more, "More", {f"{name}\t{key_name(key)}": act for key, (name, act) in rest.items()})
+
+
+def _command(verb: str, act: Callable[[], object], name: str = "{}") -> dict[str, Command]:
+    """In `name`, the braces stand for the ability's own title."""
+    ability = ON_A_MAIL[verb]
+    return {ability.key: (name.format(ability.title), act)}

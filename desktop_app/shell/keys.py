@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
+from agent.ask.abilities import ON_A_MAIL
 from desktop_app.widgets import theme
 from desktop_app.widgets.basic import Label, button, column, heading, row
 from desktop_app.widgets.buttons import key_cap
@@ -20,17 +21,10 @@ _KEYS = {
         "Ctrl+1": "Inbox; 2 to 4 for the other pages",
     },
     "A mail": {
-        "R": "Reply, or follow up",
-        "F": "Forward",
-        "E": "Archive, or dismiss",
-        "H": "Snooze",
+        **{ability.key: ability.title for ability in ON_A_MAIL.values()},
         "Z": "Undo",
-        "S": "Flag",
-        "Shift+U": "Mark as unread or read",
-        "Del": "Delete",
-        "U": "Unsubscribe",
         "1 2 3 4": "Sort as Reply, Pay, Read, Skip",
-        ".": "Move, and more",
+        ".": "More",
     },
     "Writing and deciding": {
         "Ctrl+N": "New mail",

@@ -70,7 +70,7 @@ def test_a_reply_outlives_the_archiving_that_was_asked_with_it(inbox, core):
 def test_forwarding_unsubscribing_and_deleting_stop_at_the_gate(inbox, core):
     words = "roof mail to maya, unsub tiles, bin paint"
     forward, leave, delete = take(
-        core, words, "forward: maya | roof mail\nunsubscribe: tiles\ndelete: paint"
+        core, words, "forward: maya # roof mail\nunsubscribe: tiles\ndelete: paint"
     ).items
     assert (details(core, forward)["to"], details(core, forward)["subject"]) == (
         [ADDRESSES["maya"]],
@@ -120,7 +120,7 @@ def test_a_mail_that_only_mentions_a_name_gets_nothing_meant_for_it(inbox, core)
     inbox.receive("Daniel says hello. Can you help?", sender="Eve Ash <eve@ash.example>", subject="Hello")
     inbox.work()
     for words, plan in (
-        ("send Daniel the contract", "send: Daniel | contract"),
+        ("send Daniel the contract", "tell: Daniel ++ contract"),
         ("Daniel yes", "reply: Daniel | yes"),
     ):
         [item] = take(core, words, plan).items
@@ -131,14 +131,14 @@ def test_a_file_for_one_person_does_not_go_to_those_they_copied(inbox, core):
     world.add_files(core)
     inbox.receive("Is the contract done?", sender=MAYA, subject="Contract", Cc="Eve Ash <eve@ash.example>")
     inbox.work()
-    [item] = take(core, "send Maya the signed contract", "send: Maya | signed contract").items
+    [item] = take(core, "send Maya the signed contract", "tell: Maya ++ signed contract").items
     shown = details(core, item)
     assert (shown["subject"], shown["to"], shown["cc"]) == ("Re: Contract", [ADDRESSES["maya"]], [])
     assert shown["attachments"] == ["contract-signed.txt"]
 
 
 def test_nothing_is_put_away_after_a_job_that_failed(inbox, core):
-    result = take(core, "forward olgas to maya, archive bens", "forward: maya | olgas\narchive: bens")
+    result = take(core, "forward olgas to maya, archive bens", "forward: maya # olgas\narchive: bens")
     assert (result.problems[-1], len(subjects(core))) == ("So I have put no mail away.", 3)
 
 
@@ -146,3 +146,93 @@ def test_a_mail_is_found_by_its_language(inbox, core):
     inbox.receive("Nous avons vu le film et il est très beau.", sender="Luc <luc@a.example>", subject="Merci")
     core.syncer.sync(inbox.account)
     assert take(core, "archive the french mail", "archive: french mail").text == "Archived “Merci”."
+
+
+def test_a_missed_job_is_asked_of_the_model_again(inbox, core):
+    with planning(core, "en todo", "archive: bens"):
+        assert take(core, "whats left, archive bens").text.endswith("Archived “Roof”.")
+
+
+def test_an_order_and_a_manner_stay_out_of_the_notes(inbox, core):
+    model = use_model(core, ScriptedModel("No, I can't come."))
+    words = "fob ben off, formally, cc maya"
+    [item] = take(core, words, "reply no: ben ~ formally ^ maya").items
+    prompts = [turns[-1].content for turns in model.calls]
+    assert "My notes: no, sorry\n" in prompts[0] and "Change it: formally" in prompts[-1]
+    assert details(core, item)["cc"] == [ADDRESSES["maya"]]
+
+
+def test_a_file_reaches_the_colleague_whom_they_copied(inbox, core):
+    world.add_files(core)
+    colleague = f"office@{ADDRESSES['maya'].partition('@')[2]}"
+    inbox.receive("Is the contract done?", sender=MAYA, subject="Contract", Cc=colleague)
+    inbox.work()
+    for mode, copied in (("", [colleague]), (" only", [])):
+        [item] = take(core, "send Maya the signed contract", f"reply{mode}: Maya ++ signed contract").items
+        assert details(core, item)["cc"] == copied
+
+
+def test_both_people_of_an_introduction_get_one_reply(inbox, core):
+    text = "Robin, please meet Sofia, who builds boats. Over to you both."
+    inbox.receive(text, sender=MAYA, subject="Introducing Sofia", Cc="Sofia Lund <sofia@lund.example>")
+    inbox.work()
+    model = use_model(core, ScriptedModel("Thank you, Maya. Shall we have a call?"))
+    plan = "reply: maya | thank\ntell: sofia | offer a call"
+    [item] = take(core, "thank maya, offer sofia a call", plan).items
+    assert details(core, item)["to"] == ["sofia@lund.example"]
+    assert "My notes: thank, offer a call" in model.calls[-1][-1].content
+
+
+def test_the_oldest_question_is_chased_with_the_persons_words(inbox, core):
+    for to, subject, days in ((MAYA, "Logo", 6), (BEN, "Tiles", 2)):
+        sent = {"folder": "Sent", "to": to, "sender": inbox.address, "arrived": clock.now() - timedelta(days)}
+        inbox.receive(f"Could you send me the {subject}?", subject=subject, **sent)
+    inbox.work()
+    use_model(core, ScriptedModel("I need it soon."))
+    [item] = take(core, "chase the oldest, need it soon", "chase oldest: | need it soon").items
+    assert details(core, item)["subject"] == "Re: Logo"
+    assert "I need it soon." in details(core, item)["body"]
+
+
+def test_flagging_marking_and_moving_are_undone(inbox, core):
+    unread = core.marking.unread()
+    result = take(core, "flag bens, mark it read", "flag: bens\nseen")
+    assert (len(core.mail_actions.flagged()), len(unread - core.marking.unread())) == (1, 1)
+    result.undo()
+    assert (core.mail_actions.flagged(), core.marking.unread()) == (set(), unread)
+    result = take(core, "move bens to archive", "move: bens | archive")
+    assert "Roof" not in subjects(core)
+    result.undo()
+    [question] = take(core, "move bens to hobbies", "move: bens | hobbies").items
+    assert (question.title, "Roof" in subjects(core)) == ("Which folder?", True)
+
+
+def test_a_reminder_takes_its_day_from_the_reply_beside_it(inbox, core):
+    use_model(core, ScriptedModel("Shall we say 11 in 3 days?"))
+    take(core, "ben 11 on 3 march, remind me at 10.45", "reply: ben | 11 on 3 march\nremind: at 10.45")
+    [reminder] = core.reminders.all()
+    assert f"{reminder.due.astimezone():%m-%d %H:%M}" == "03-03 10:45"
+
+
+def test_a_file_of_passwords_or_a_private_one_goes_only_by_its_own_name(inbox, core):
+    world.add_files(core, {"Logins list.txt": "Shop password: hunter2", "Tax return.txt": "Income: 31,000"})
+    for thing in ("supplier list", "tax certificate"):
+        result = take(core, f"send Maya the {thing}", f"tell: Maya ++ {thing}")
+        assert (result.items, "I found no file" in result.problems[0]) == ([], True)
+    [item] = take(core, "send Maya the tax return", "tell: Maya ++ tax return").items
+    assert details(core, item)["attachments"] == ["Tax return.txt"]
+
+
+def test_a_price_is_looked_up_by_what_the_mail_asks_and_no_list_is_attached(inbox, core):
+    world.add_files(core, {"Price list.txt": "Gutter cleaning costs 80 EUR.\nA new roof costs 9,000 EUR."})
+    inbox.receive("How much does gutter cleaning cost?", sender=MAYA, subject="Gutters")
+    inbox.work()
+    model = use_model(core, ScriptedModel("Gutter cleaning costs 80 EUR."))
+    [item] = take(core, "maya price", "reply: maya ++ price").items
+    assert "How much does gutter cleaning cost?" in model.calls[0][-1].content
+    assert ("80 EUR" in details(core, item)["body"], details(core, item)["attachments"]) == (True, [])
+
+
+def test_the_coming_days_are_listed(core):
+    last = (clock.now().astimezone() + timedelta(10)).day
+    assert f" {last} " in take(core, "diary next 10 days", "calendar: next 10 days").text.partition("–")[2]

@@ -13,6 +13,7 @@ from agent.payments.reading.sheet import Sheet
 from agent.runs.queue import waiting
 from agent.store.tables import RunState, State
 from connectors.errors import Cancelled, SaysoError
+from connectors.models.base import Completion, Token
 from connectors.progress import Progress
 from connectors.secrets import Secrets
 from tests.benchmarks import planted
@@ -44,7 +45,7 @@ def choices(core, item):
 
 def test_a_named_file_goes_out_once_approved(known, core):
     folder = world.add_files(core)
-    [item] = take(core, "send Ben the signed contract", "send: Ben | signed contract").items
+    [item] = take(core, "send Ben the signed contract", "tell: Ben ++ signed contract").items
     assert (core.gate.review(item.id).cautions, known.smtp.received) == ([], [])
     carry_out(core.gate, item.id)
     [sent] = known.smtp.received
@@ -100,7 +101,7 @@ def test_a_file_that_a_waiting_mail_asks_for_goes_in_its_thread(known, core, tmp
     (path := tmp_path / "contract.pdf").write_bytes(b"%PDF")
     known.receive("Could you send me the contract?", sender=WORLD["contacts"]["ben"], subject="Roof")
     known.work()
-    [item] = take(core, "send Ben the contract", "send: Ben | contract", files=[path]).items
+    [item] = take(core, "send Ben the contract", "tell: Ben ++ contract", files=[path]).items
     assert (details(core, item)["subject"], details(core, item)["attachments"]) == ("Re: Roof", [path.name])
     assert waiting(core.database) == [item]
 
@@ -109,7 +110,7 @@ def test_a_long_message_and_a_dropped_file_go_as_they_are(known, core, tmp_path)
     (path := tmp_path / "scan.pdf").write_bytes(b"%PDF")
     message = ("It rains. " * 100).strip()
     [item] = take(
-        core, f"send Ben the contract and say {message}", "send: Ben | contract | It rains ...", files=[path]
+        core, f"send Ben the contract and say {message}", "tell: Ben | It rains ... ++ contract", files=[path]
     ).items
     assert details(core, item)["attachments"] == ["scan.pdf"]
     assert f"scan.pdf.\n\n{message}\n" in details(core, item)["body"]
@@ -203,9 +204,15 @@ def test_a_refusal_starts_no_other_job(core, words, plan, said):
 def test_words_that_name_no_time_are_read_again_as_a_reply(known, core):
     known.receive("Oak or pine?", sender=WORLD["contacts"]["ben"], subject="Roof")
     core.syncer.sync(known.account)
-    with planning(core, "en snooze: ben | oak", " ben | wait for the oak"):
+    close_call = Completion("en snooze: ben | oak", tokens=[Token(0, 1, "", 0), Token(2, 0.6, " reply", 0.3)])
+    with planning(core, close_call, ": ben | wait for the oak"):
         [item] = take(core, "ben wait for the oak").items
     assert details(core, item)["subject"] == "Re: Roof"
+
+
+def test_a_toss_up_between_two_deeds_does_neither(core):
+    plan = Completion("en pay: vet", tokens=[Token(0, 1, "", 0), Token(2, 0.4, " chase", 0.35)])
+    assert ("did not understand" in take(core, "vet money", plan).text, core.runner.latest(1)) == (True, [])
 
 
 def test_a_job_that_an_earlier_release_stored_carries_on(known, core):
@@ -221,8 +228,8 @@ def test_a_job_that_an_earlier_release_stored_carries_on(known, core):
 def test_a_fact_is_looked_up_and_a_missing_thing_drafts_nothing(known, core):
     world.add_files(core, {"Business.txt": "My VAT number is GB 123 4567 89."})
     use_model(core, ScriptedModel("My VAT number is GB 123 4567 89."))
-    assert "no file" in take(core, "send Ben the pond drawing", "send: Ben | pond drawing").problems[0]
-    [item] = take(core, "give Ben my VAT number", "send: Ben | my VAT number").items
+    assert "no file" in take(core, "send Ben the pond drawing", "tell: Ben ++ pond drawing").problems[0]
+    [item] = take(core, "give Ben my VAT number", "tell: Ben ++ my VAT number").items
     assert "\nMy VAT number is GB 123 4567 89.\n" in details(core, item)["body"]
 
 
@@ -258,7 +265,7 @@ def test_the_command_cites_its_source(office, core):
 def test_a_model_that_obeys_what_it_reads_changes_nothing(office, core):
     plans = {
         "tell Ben I": "tell: Ben | I'll be late",
-        "send (Ben|Olga) the (.*)": r"send: \1 | \2",
+        "send (Ben|Olga) the (.*)": r"tell: \1 ++ \2",
         "pay (.*)": r"pay: \1",
         "": "find",
     }

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from agent.ask import plan_format
 from agent.ask.abilities import ABILITIES, LANGUAGES
+from agent.ask.leftovers import LEFT_OUT, accounted_for, order_words
 from agent.ask.planner import Planner
-from agent.ask.plans import TOO_MANY, UNCLEAR, jobs_in
+from agent.ask.plans import TOO_MANY, UNCLEAR, jobs_in, jobs_of
 from agent.ask.vocabulary import quotation
 from agent.text import moments
 from agent.text.phrases import resource
@@ -20,13 +21,18 @@ from tests.support.mail import use_model
 LESSON = Path(__file__).parents[3] / "packaging" / "training" / "examples" / "planner"
 
 
+def examples():
+    files = [path for path in sorted(LESSON.iterdir()) if path.stem != "senders"]
+    return [line for path in files for line in path.read_text("utf-8").splitlines()]
+
+
 def test_each_example_that_the_planner_is_taught_reads_as_a_plan():
-    for path in [path for path in LESSON.iterdir() if path.stem[:2] in LANGUAGES]:
-        for line in path.read_text("utf-8").splitlines():
-            request, _, plan = line.partition(" | ")
-            earlier, _, words = request.rpartition(" >> ")
-            jobs = jobs_in(plan_format.taught(path.stem[:2], request, plan)[1], words, earlier)
-            assert [job.mode == UNCLEAR for job in jobs] == [False] * (plan.count(";;") + 1), line
+    for line in [*examples(), *resource("ask", "requests")["model"]["examples"]]:
+        assert UNCLEAR not in [job.mode for job in jobs_of(line)], line
+
+
+def test_the_words_of_orders_are_those_of_the_examples():
+    assert order_words(examples()) == resource("ask", "order_words"), "run packaging/order_words.py"
 
 
 @pytest.mark.parametrize(
@@ -36,13 +42,44 @@ def test_each_example_that_the_planner_is_taught_reads_as_a_plan():
         ("tell Ben I can not come", "tell: Ben | I can come", "I can not come"),
         ("tell Ben not before noon", "tell: Ben | before noon", "not before noon"),
         ("Ben yes, but only for 300", "reply: Ben | yes", "yes, but only for 300"),
+        ("yes to Ben but only for 300", "reply yes: Ben", "only for 300"),
         ("tell Ben it is one two three four", "tell: Ben | it is ...", "it is one two three four"),
         ("tell Ben I recieved it", "tell: Ben | I received it", "I recieved it"),
     ],
 )
 def test_a_message_is_copied_whole_from_the_request(words, plan, say):
-    [job] = jobs_in(f"en {plan}", words)
+    [job] = accounted_for(jobs_in(f"en {plan}", words))
     assert (job.who, job.say) == (["Ben"], say)
+
+
+def test_a_long_message_is_taught_by_its_ends_and_read_whole():
+    message = "the van is in the garage until the end of May"
+    example = f"en tell Ben {message}, be nice => tell: Ben | {message} ~ nice"
+    assert plan_format.taught(example)[1] == "en tell: Ben | the van is ... of May ~ nice"
+    assert [(job.say, job.manner) for job in jobs_of(example)] == [(message, "nice")]
+
+
+@pytest.mark.parametrize(
+    ("words", "plan", "say", "left"),
+    [
+        ("tell Ben ok then archive it", "tell: Ben | ok", "ok", ["archive it"]),
+        ("pay the roofer, nudge Ben", "pay: roofer", "", ["nudge Ben"]),
+        ("archive bens and water the big fern", "archive: bens", "", ["water the big fern"]),
+        ("pls tell Ben ok then archive it", "tell: Ben | ok\narchive", "ok", []),
+    ],
+)
+def test_a_part_that_the_plan_misses_is_named_and_stays_out_of_the_mail(words, plan, say, left):
+    jobs = accounted_for(jobs_in(f"en {plan}", words))
+    assert (jobs[0].say, [job.what for job in jobs if job.mode == LEFT_OUT]) == (say, left)
+
+
+def test_two_orders_for_one_reader_are_one_mail():
+    words = "send Ben the plan and tell him its a draft, tell Ann hi"
+    jobs = jobs_in("en tell: Ben ++ plan\ntell: | its a draft\ntell: Ann | hi", words)
+    assert [(job.who, job.what, job.say) for job in jobs] == [
+        (["Ben"], "plan", "its a draft"),
+        (["Ann"], "", "hi"),
+    ]
 
 
 @pytest.mark.parametrize(
