@@ -13,11 +13,14 @@ from typing import NamedTuple
 from agent.ask.job import AskedJob
 from agent.ask.plans import TOO_MANY, UNCLEAR, WORD, WRITING, jobs_of
 from agent.ask.vocabulary import key_words, keys, listed, pattern
+from agent.base import clock
 from agent.text.phrases import resource
+from agent.text.spoken_times import spoken_times
 
 LEFT_OUT = "left_out"
 _FAMILIES = {"reply": "mail", "forward": "mail", "chase": "mail"}
 _QUOTING_NOTHING = ("answer", "inbox", "todo", "due", "waiting", "calendar", "reminders", "nothing", "more")
+_MANY_MAILS = ("all", "ads", "read")
 _IN_MANY_JOBS = 4
 _A_CUES_SHARE, _A_CUES_COUNT = 0.66, 3
 
@@ -49,7 +52,12 @@ def accounted_for(jobs: Sequence[AskedJob]) -> list[AskedJob]:
         return [*jobs]
     if len(jobs) == 1 and first.kind in WRITING and not any(one.is_job for one in leftovers(jobs, words)):
         jobs = [_with_whole_message(first)]
+    if len(jobs) == 1 and first.kind in ("remind", "snooze") and first.when:
+        jobs = [_with_whole_time(first)]
     left = [one.text for one in leftovers(jobs, words) if one.is_job or _says_something(one.text)]
+    if left and len(jobs) == 1 and first.mode in _MANY_MAILS:
+        # The words that were missed may be the very ones that narrow it down.
+        return [AskedJob("cannot", words, language=first.language, mode=UNCLEAR)]
     return [
         *jobs,
         *(AskedJob("cannot", words, what=text, language=first.language, mode=LEFT_OUT) for text in left),
@@ -69,6 +77,19 @@ def _with_whole_message(job: AskedJob) -> AskedJob:
         return job
     lead = before.rpartition(job.who[-1])[2] if job.who else before
     return replace(job, say=(lead * bool(pattern("negation").search(lead)) + found + after).strip(" ,:"))
+
+
+def _with_whole_time(job: AskedJob) -> AskedJob:
+    """A model that quotes "at 7" of "at 7 tonight" would set it for the morning."""
+    now = clock.now().astimezone()
+    clauses = [job.words[one[0].start() : one[-1].end()] for one in _unquoted([job], job.words)]
+    missed = [
+        text[one.start : one.end]
+        for text in clauses
+        for one in spoken_times(text, now, job.language)
+        if one.day
+    ]
+    return replace(job, when=" ".join([job.when, *missed]))
 
 
 def _says_something(text: str) -> bool:

@@ -126,10 +126,10 @@ class People:
             words = _words_of(name)
             theirs = choosing.called(words, {one: one.name for one in senders})
             theirs = theirs or [one for one in senders if choosing.in_address(words, one.address)]
-            is_mentioned = self._mails.named(name, personal) != self._mails.named(
-                name, personal, heads_only=True
-            )
-            is_described = purpose == "reply" and not copied and not is_mentioned
+            # Nor does a guess at who "my dentist" is: that is asked once.
+            headed = self._mails.named(name, personal, heads_only=True)
+            is_headed = bool(headed) and headed == self._mails.named(name, personal)
+            is_described = purpose == "reply" and not copied and is_headed
             known = (theirs or senders * is_described) if purpose != "new" and sure else []
             like = [*copied, *senders * sure, *self._alike(name), *self._signing_as(name), *senders]
             like.sort(key=lambda one: one not in copied and not self._mailbox.has_written_to(one.address))

@@ -12,6 +12,7 @@ from agent.search.terms import terms_of
 from agent.text.grounding import ungrounded
 from agent.text.language import UNKNOWN, detect
 from agent.text.phrases import pattern
+from agent.text.reply_phrases import cue
 from agent.text.values import values_in
 from agent.text.words import capitalised, sentences
 from connectors.errors import Cancelled, SaysoError
@@ -56,6 +57,9 @@ def short_answer(word: WordFact, question: str, found: Found, language: str, emb
     asked = [
         term for term in terms_of(question) if term.is_thing and (term.stem in stems or language != "en")
     ]
+    # "Which hotel on Harris?" is not answered by "the Harris hotel".
+    if cue("question_word").match(question) and stems <= {term.stem for term in terms_of(question)}:
+        return ""
     is_translated = detect(text) not in (language, UNKNOWN) and language != "en"
     is_sound = (
         _has_its_values(said, text) if is_translated else is_borne_out(said, text, f"{about} {question}")

@@ -73,6 +73,23 @@ def test_a_part_that_the_plan_misses_is_named_and_stays_out_of_the_mail(words, p
     assert (jobs[0].say, [job.what for job in jobs if job.mode == LEFT_OUT]) == (say, left)
 
 
+@pytest.mark.parametrize(
+    ("words", "plan", "when"),
+    [
+        ("remind me to phone mum at 7 tonight", "remind: at 7 | phone mum", "at 7 tonight"),
+        ("snooze Ben until 3pm on Friday", "snooze: Ben | 3pm", "3pm friday"),
+    ],
+)
+def test_a_day_that_the_plan_misses_joins_its_hour(words, plan, when):
+    [job] = accounted_for(jobs_in(f"en {plan}", words))
+    assert job.when.lower().replace(" on ", " ") == when
+
+
+def test_many_mails_are_left_alone_when_their_description_was_not_read():
+    [job] = accounted_for(jobs_in("en archive all", "archive all but the landlord's letters"))
+    assert job.kind == "cannot"
+
+
 def test_two_orders_for_one_reader_are_one_mail():
     words = "send Ben the plan and tell him its a draft, tell Ann hi"
     jobs = jobs_in("en tell: Ben ++ plan\ntell: | its a draft\ntell: Ann | hi", words)

@@ -1,10 +1,11 @@
 import re
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from agent.base import clock
-from agent.search.answering import is_borne_out
+from agent.search.answering import is_borne_out, short_answer
 from agent.search.library import UNSURE
 from connectors.errors import Cancelled, SaysoError, Unavailable
 from connectors.models.base import Completion
@@ -150,3 +151,12 @@ def test_a_synonym_decides_between_passages_that_share_the_same_word_with_a_ques
     files({"a.txt": "The shop password is fig.", "b.txt": "The wireless network has the password plum."})
     core.library.update(Progress())
     assert core.library.passages("wifi password", 3)[0].title == "b.txt"
+
+
+@pytest.mark.parametrize(
+    ("said", "answer"), [("The Harris hotel.", ""), ("The Tarbert hotel.", "The Tarbert hotel.")]
+)
+def test_an_answer_must_say_more_than_its_question(said, answer):
+    text = "The Tarbert hotel on Harris asks about diets."
+    found = SimpleNamespace(context="Harris", quote=text, passage=SimpleNamespace(text=text, score=0.9))
+    assert short_answer(lambda *_: said, "Which hotel on Harris?", found, "en", None) == answer
