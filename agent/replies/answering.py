@@ -173,7 +173,7 @@ class Answering:
                 return look_up.attaching(
                     look_up.files(ask.text, before, clearly=ask.kind != "file"), ask.text, cover
                 )
-            is_other = is_a_favour(ask) or cue("question_word").search(ask.text)
+            is_other = ask.kind == "acknowledge" or is_a_favour(ask) or cue("question_word").search(ask.text)
             files = [] if is_other else look_up.files(ask.text, "", clearly=True)
             return look_up.attaching(files, ask.text, cover)._replace(sure=False, likely=False)
 

@@ -16,6 +16,7 @@ _PARTS = {
     "evening": (time(17), time(21), time(18)),
 }
 _EARLIEST_BARE_HOUR = 7  # nobody who says "at 3" means the night
+_MONTHS_AHEAD = 6
 _NEAR = timedelta(days=120)
 
 
@@ -123,7 +124,11 @@ def _weekday(weekday: int, which: str | None, today: date, later: bool) -> tuple
     return today + timedelta(ahead or 7 * (which != "this")), not ahead and not which
 
 
-def _named(name: str, today: date) -> tuple[date, int]:
+def _named(name: str | int, today: date) -> tuple[date, int]:
+    if isinstance(name, int):
+        if not 0 < (later := (name - today.month) % 12) <= _MONTHS_AHEAD:
+            raise ValueError(name)  # it has begun, or is more likely past
+        return _months_on(today, later, 1), 28
     if name == "weekend":
         return today + timedelta((5 - today.weekday()) % 7 or 7), 2
     if name == "week_end":

@@ -168,6 +168,9 @@ class _Scanner:
             yield from (Piece("week", ahead, *found.span()) for found in self._find(form))
         for name in ("weekend", "week_end", "month_end", "next_month"):
             yield from (Piece("named", name, *found.span()) for found in self._find(words[name]))
+        months = _names("months", self._language, False)
+        for found in self._find(rf"(?:{words['in_month']}) (?P<name>{_any(months)})(?!,? ?\d)"):
+            yield Piece("named", months[found["name"]], *found.span())
         for name in ("next", "this", "last"):
             yield from (Piece("which", name, *found.span(), True) for found in self._find(words[name]))
         for found in self._find(words["week_on"]):

@@ -161,3 +161,7 @@ def test_a_choice_of_days_gets_no_hour_and_a_list_of_hours_keeps_to_one_half_of_
         "Friday 12 March works for me.",
     ]
     assert [one.span.start.hour for one in times("7 or 8 on Wednesday, which suits?").offered] == [19, 20]
+
+
+def test_times_are_offered_in_the_month_that_was_named(times):
+    assert times("When could we meet in May?").answers[0].label.count(" May") == 3
