@@ -5,6 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFont
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -49,6 +50,9 @@ def main():
                 save(ui.dialog, name)
         ui.show_main("Inbox")
         save(ui.main_window, "inbox")
+        for window in (ui.dialog, ui.main_window, ui):  # while what they show is still open
+            window.deleteLater()
+        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 if __name__ == "__main__":

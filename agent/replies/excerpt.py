@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agent.base import clock
 from agent.drafting.facts import Said
-from agent.search.lines import lacks_a_figure
+from agent.search.lines import lacks_a_figure, speaks_of_a_price
 from agent.search.matching import literal
 from agent.search.own import Fact, OwnSources
 from agent.search.terms import terms_of
@@ -92,7 +92,7 @@ def _tax_note(fact: Fact, own: OwnSources) -> list[str]:
 
 def _with_tax_note(sentence: str, fact: Fact, own: OwnSources) -> str:
     """Without it, a net price reads as the whole."""
-    if not has_money(sentence) or not has_money(fact.line) or cue("tax").search(sentence):
+    if not _is_a_price(sentence) or not _is_a_price(fact.line) or cue("tax").search(sentence):
         return sentence
     is_same_language = detect(sentence) == detect(fact.text) or UNKNOWN in (
         detect(sentence),
@@ -101,6 +101,11 @@ def _with_tax_note(sentence: str, fact: Fact, own: OwnSources) -> str:
     return " ".join(
         [sentence, *(one for one in _tax_note(fact, own) if is_same_language and one.endswith("."))]
     )
+
+
+def _is_a_price(text: str) -> bool:
+    """A price list may name its currency once, at the top."""
+    return has_money(text) or bool(figures(text) and speaks_of_a_price(text))
 
 
 def _behind(sentence: str, facts: Sequence[Fact], ask: str) -> list[Fact]:

@@ -125,6 +125,10 @@ def wants_a_detail(ask: str) -> bool:
     return any(re.search(kinds[kind][0], ask, re.I) for kind in ("address", "phone", "code"))
 
 
+def speaks_of_a_price(text: str) -> bool:
+    return bool(re.search(resource("phrases", "questions")["looks"]["price"][0], text, re.I))
+
+
 def lacks_a_figure(answer: str, ask: str) -> bool:
     """Whether it asks how much or how long, and the answer names no amount."""
     kinds = resource("phrases", "questions")["looks"]

@@ -351,3 +351,10 @@ def test_a_file_that_is_private_by_its_name_is_only_offered(desk, name, is_attac
     desk.shelve({f"{name}.txt": "Three pages."})
     desk.wrote()
     assert bool(desk.draft(desk.ask(("file", f"Could you send the {name}?"))).files) == is_attached
+
+
+def test_a_bare_price_comes_with_its_lists_currency(desk):
+    desk.shelve({"Prices.md": "All prices are in euros, plus VAT.\n\nA poster costs 650."})
+    use_model(desk.core, ScriptedModel("A poster costs 650."))
+    [row] = desk.draft(desk.ask(("fact", "What does a poster cost?"))).rows
+    assert row.options[0].sentence == "A poster costs 650. All prices are in euros, plus VAT."
