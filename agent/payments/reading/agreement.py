@@ -30,7 +30,7 @@ _DOUBTED = {
 # For each finding of the model: the doubt that it raises, the rules' hints that bear it out, and the result.
 _FINDINGS = {
     "paid": ("maybe_paid", {"maybe_paid", "other_means"}, "paid"),
-    "debit": ("maybe_debit", {"maybe_debit"}, "direct_debit"),
+    "autopay": ("maybe_debit", {"maybe_debit"}, "direct_debit"),
     "credit": ("refund", {"refund"}, "credit_note"),
     "other": ("unsure_kind", {"unsure_kind"}, "not_a_bill"),
 }
