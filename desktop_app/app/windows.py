@@ -4,13 +4,14 @@ A window's code is imported when it is first shown, which keeps the start quick.
 """
 
 import importlib
+import pkgutil
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
 from agent.app.background import Background
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from desktop_app.shell.main_window import MainWindow, PageSpecs
     from desktop_app.shell.notifications import Notifications
     from desktop_app.shell.tray import Tray
+
+_BETWEEN_IMPORTS_MS = 1
 
 
 class Windows(QObject):
@@ -152,17 +155,24 @@ class Windows(QObject):
     # Windows of their own
 
     def get_ready(self) -> None:
-        """Loads the most used windows' code in the background, so that the first click is quick."""
+        """Loads the most used windows' code and compiles their queries, so that the first click is quick."""
+        packages = [importlib.import_module(f"desktop_app.{name}") for name in ("widgets", "mail", "review")]
+        found = [one for each in packages for one in pkgutil.iter_modules(each.__path__, f"{each.__name__}.")]
+        modules = [*(one.name for one in found), "desktop_app.pages.inbox", "desktop_app.shell.main_window"]
+
+        def import_next() -> None:
+            # PySide6 builds each class at its first import, and crashes if two threads do so at once.
+            importlib.import_module(modules.pop(0))
+            if modules:
+                QTimer.singleShot(_BETWEEN_IMPORTS_MS, self, import_next)
 
         def load() -> None:
-            for module in ("review.dialog", "pages.inbox", "shell.main_window"):
-                importlib.import_module(f"desktop_app.{module}")
-            # Their queries are compiled at the first call.
             self.core.overview.sections()
             self.core.summaries.current()
             if actions := [item for item in waiting(self.core.database) if item.table == "action"]:
                 self.core.gate.review(actions[0].id)
 
+        QTimer.singleShot(_BETWEEN_IMPORTS_MS, self, import_next)
         in_background(self, load)
 
     @cached_property

@@ -112,7 +112,7 @@ class Person:
             window = self._desktop.wait_for_window(title, 120)
         self._desktop.focus(window)
         self._desktop.key("ctrl+q")
-        assert tray.wait(120) == 0
+        assert tray.wait(120) == 0, f"{tray.returncode}: {self._desktop.printed()}"
 
 
 def write_files(folder, to):
