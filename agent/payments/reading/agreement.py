@@ -1,6 +1,7 @@
 """Weighs the rules' reading of a page against the model's. `pay` needs both, and so does `no`.
 
-Where the rules waver and the model is sure of the reading that they lean to, the two agree.
+Where the rules waver and the model is sure of the reading that they lean to, the two agree. So they do
+where the model wavers towards a debit, on a page that asks for a transfer and leaves the rules in no doubt.
 """
 
 from typing import Any
@@ -30,7 +31,7 @@ _DOUBTED = {
 # For each finding of the model: the doubt that it raises, the rules' hints that bear it out, and the result.
 _FINDINGS = {
     "paid": ("maybe_paid", {"maybe_paid", "other_means"}, "paid"),
-    "autopay": ("maybe_debit", {"maybe_debit"}, "direct_debit"),
+    "debit": ("maybe_debit", {"maybe_debit"}, "direct_debit"),
     "credit": ("refund", {"refund"}, "credit_note"),
     "other": ("unsure_kind", {"unsure_kind"}, "not_a_bill"),
 }
@@ -73,11 +74,17 @@ def _weigh_unpaid(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
 def _weigh_not_owed(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
     doubt, hints, finding = _FINDINGS[opinion.standing]
     is_sure = "status" in opinion.sure_of
+    if opinion.standing == "debit" and not is_sure and _only_asks_for_a_transfer(reading):
+        return  # it wavers between the two on many a plain invoice
     if is_sure and reading.objections & hints and not reading.asks_outright:
         reading.objections.add(finding)
     elif not is_sure and reading.demands_payment:
         _doubt(reading, {"not_a_bill": "unsure_kind"})
     reading.objections.add(doubt)
+
+
+def _only_asks_for_a_transfer(reading: Reading) -> bool:
+    return reading.asks_outright and not (reading.objections or reading.names_payers_account)
 
 
 def _weigh_payee(reading: Reading, opinion: Opinion, own: Own) -> None:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # its word lists are large, and only the reading itself needs
     from agent.payments.reading.page import PageReading
 
 log = logging.getLogger(__name__)
-Standing = Literal["unpaid", "paid", "autopay", "credit", "other"]
+Standing = Literal["unpaid", "paid", "debit", "credit", "other"]
 FIELDS = ("status", "seller", "amount", "due")
 _NONE = "none"
 _MOST_TOKENS = 90

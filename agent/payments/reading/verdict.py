@@ -30,7 +30,7 @@ _REVIEW = {
     "void": "The invoice is marked as a draft or as cancelled.",
     "maybe_own": "This may be your own invoice to somebody else.",
     "own_account": "The only account on the bill is your own.",
-    "maybe_debit": "The bill mentions a debit or automatic payment. Check that it will not be collected.",
+    "maybe_debit": "This may be paid by debit or automatically. Check that it will not be collected.",
     "maybe_paid": "The bill mentions a payment. Check that it is still open.",
     "refund": "The bill speaks of money coming back to you. Check that you owe this amount.",
     "other_means": "The bill names another way of paying, such as a card or cash. It may be paid already.",

@@ -52,11 +52,21 @@ def test_a_payment_code_needs_no_second_reader():
 
 @pytest.mark.parametrize(
     ("status", "why"),
-    [("paid", "maybe_paid"), ("autopay", "maybe_debit"), ("other", "unsure_kind")],
+    [("paid", "maybe_paid"), ("debit", "maybe_debit"), ("other", "unsure_kind")],
 )
 def test_the_model_alone_puts_no_bill_away(status, why):
-    bill = both(INVOICE, status=status)
+    bill = both(INVOICE, chance=SURE, status=status)
     assert (bill.verdict, bill.why, bill.amount) == ("review", why, 480)
+
+
+def test_a_wavering_thought_of_a_debit_stops_only_a_bill_that_leaves_room_for_one():
+    assert both([*INVOICE, "Please pay by bank transfer."], status="debit").verdict == "pay"
+    assert both([*INVOICE, "The amount will be debited."], status="debit").verdict != "pay"
+
+
+def test_a_firms_name_may_end_in_a_country():
+    lines = [line.replace(SELLER, "Fernhill France") for line in INVOICE]
+    assert first(lines).reading.values["payee"] == "Fernhill France"
 
 
 def test_the_rules_alone_put_no_bill_away():
@@ -70,7 +80,7 @@ def test_the_rules_alone_put_no_bill_away():
 @pytest.mark.parametrize(
     ("lines", "status"),
     [
-        ([*INVOICE[:5], "The amount will be debited.", INVOICE[6]], "autopay"),
+        ([*INVOICE[:5], "The amount will be debited.", INVOICE[6]], "debit"),
         ([*INVOICE[:4], "Total: 480.00 EUR", "Paid in full by card.", INVOICE[6]], "paid"),
         ([*INVOICE[:2], "QUOTE", "Total: 480.00 EUR", INVOICE[6]], "other"),
         ([*INVOICE[:2], "CREDIT NOTE", "Total: 480.00 EUR", INVOICE[6]], "credit"),
@@ -84,9 +94,9 @@ def test_no_needs_both_readers(lines, status):
 
 def test_a_hint_of_the_rules_and_a_sure_model_put_a_bill_away_unless_it_asks_for_payment():
     hinted = [*INVOICE[:5], "Mandate reference 4410", INVOICE[6]]
-    assert both(hinted, chance=SURE, status="autopay").why == "direct_debit"
-    assert both(hinted, status="autopay").verdict == "review"
-    assert both([*hinted, "Please pay by Friday."], chance=SURE, status="autopay").verdict == "review"
+    assert both(hinted, chance=SURE, status="debit").why == "direct_debit"
+    assert both(hinted, status="debit").verdict == "review"
+    assert both([*hinted, "Please pay by Friday."], chance=SURE, status="debit").verdict == "review"
 
 
 @pytest.mark.parametrize(
