@@ -6,8 +6,9 @@ from connectors.models import examples
 
 def test_the_examples_of_three_prompts_stay_saved(tmp_path, monkeypatch):
     def save(_, action, name):
-        (tmp_path / name).touch()
-        os.utime(tmp_path / name, (len(read), len(read)))
+        if action == "save":
+            (tmp_path / name).touch()
+            os.utime(tmp_path / name, (len(read), len(read)))
         return True
 
     monkeypatch.setattr(examples, "models_folder", lambda: tmp_path)
