@@ -74,7 +74,8 @@ def _weigh_unpaid(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
 def _weigh_not_owed(reading: Reading, opinion: Opinion, sheet: Sheet) -> None:
     doubt, hints, finding = _FINDINGS[opinion.standing]
     is_sure = "status" in opinion.sure_of
-    if opinion.standing == "debit" and not is_sure and _only_asks_for_a_transfer(reading):
+    wavers = bool(opinion.sure_of) and not is_sure  # a model server is sure of nothing, as it cannot tell
+    if opinion.standing == "debit" and wavers and _only_asks_for_a_transfer(reading):
         return  # it wavers between the two on many a plain invoice
     if is_sure and reading.objections & hints and not reading.asks_outright:
         reading.objections.add(finding)

@@ -60,8 +60,14 @@ def test_the_model_alone_puts_no_bill_away(status, why):
 
 
 def test_a_wavering_thought_of_a_debit_stops_only_a_bill_that_leaves_room_for_one():
-    assert both([*INVOICE, "Please pay by bank transfer."], status="debit").verdict == "pay"
-    assert both([*INVOICE, "The amount will be debited."], status="debit").verdict != "pay"
+    def verdict(line, sure_of):
+        found = first([*INVOICE, line])
+        opinion = opinion_of(Saying(json.dumps(USUAL | {"status": "debit"})), excerpt_of(found), None)
+        return agreed(found, opinion._replace(sure_of=frozenset(sure_of))).verdict
+
+    assert verdict("Please pay by bank transfer.", ["amount"]) == "pay"
+    assert verdict("The amount will be debited.", ["amount"]) != "pay"
+    assert verdict("Please pay by bank transfer.", []) == "review"  # as from a model server
 
 
 def test_a_firms_name_may_end_in_a_country():
