@@ -53,14 +53,17 @@ class Chasing:
             keys.append(key)
 
         def propose() -> dict[str, Any]:
-            awaited = sorted(self._overview.sections().awaited, key=lambda line: line.at)
-            if not (chased := keys or [line.key for line in awaited[: 1 if job.mode == "oldest" else None]]):
+            if not (chased := keys or self._awaited()[: 1 if job.mode == "oldest" else None]):
                 raise SaysoError("I know of no question of yours that is still open.")
             reword = partial(self._reworded, job, steps.cancel) if job.say or job.manner else None
             return {"actions": [self._follow_ups.draft_for(key, reword).id for key in chased]}
 
         steps.do(QUEUED, propose, CODE, lambda _: "Drafted a follow-up.")
         return ""
+
+    def _awaited(self) -> list[str]:
+        """The oldest first."""
+        return [line.key for line in sorted(self._overview.sections().awaited, key=lambda line: line.at)]
 
     def _reworded(self, job: AskedJob, cancel: threading.Event, text: str, language: str) -> str:
         model = self._models.get(urgent=True)

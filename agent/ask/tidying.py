@@ -74,16 +74,14 @@ class TidyingJobs:
         return self._noted(steps, lambda: self._mail_actions.flag(self._in_inbox(keys), True))
 
     def mark_read(self, steps: Steps, job: AskedJob) -> str:
-        def mark() -> str:
+        def mark() -> JournalEntry:
             unread = self._marking.unread().intersection(self._in_inbox(keys))
             self._marking.set_read(unread)
             text = f"Marked {counted(len(unread), 'mail')} as read."
-            entry = self._journal.record(MARKED_READ, text, {"keys": sorted(unread)})
-            self._steps_back[steps.run.id] = partial(self._journal.undo, entry.id)
-            return text
+            return self._journal.record(MARKED_READ, text, {"keys": sorted(unread)})
 
         keys = self._confirmed(steps, job)
-        return steps.do("mark", mark, CODE, str).value if keys else DROPPED
+        return self._noted(steps, mark) if keys else DROPPED
 
     def mark_unread(self, data: dict[str, Any]) -> None:
         """Activity's undo."""
